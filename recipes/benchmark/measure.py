@@ -1,0 +1,85 @@
+"""Timing whole processes, and keeping each result so that an interrupted benchmark goes on."""
+
+import json
+import os
+import signal
+import statistics
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+THREADS = 2
+TRAINING_SECONDS = int(os.environ.get("TRAINING_SECONDS", "600"))
+RESULTS = Path("results")
+
+
+class Failed(Exception):
+    """A command did not run; the message is the cause that it gave."""
+
+
+def run(command: str, log: str, limit: float | None = None) -> dict[str, float]:
+    """Wall time and peak memory of `command`, which gets SIGTERM after `limit` seconds."""
+    environment = {**os.environ, "OMP_NUM_THREADS": str(THREADS), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
+    with open(log, "w") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(["bash", "-c", f"exec {command}"], stderr=output, env=environment)
+        timer = threading.Timer(limit or 86400, os.kill, (process.pid, signal.SIGTERM))
+        timer.start()
+        try:
+            _, status, usage = os.wait4(process.pid, 0)
+        finally:
+            timer.cancel()
+        seconds = time.perf_counter() - started
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode and not (limit and seconds >= limit):
+        lines = Path(log).read_text(errors="replace").splitlines() or ["no message"]
+        cause = next((line for line in lines if "Error" in line), lines[-1])
+        raise Failed(f"exit {process.returncode}: {cause}")
+    return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024}
+
+
+def median_of_three(command: str) -> dict[str, float]:
+    runs = [run(command, "last.log") for _ in range(3)]
+    return {key: statistics.median(one[key] for one in runs) for key in runs[0]}
+
+
+def known(name: str) -> bool:
+    return (RESULTS / f"{name}.json").exists()
+
+
+def record(name: str, result: dict) -> None:
+    print(f"{name}: {result}", flush=True)
+    RESULTS.mkdir(exist_ok=True)
+    partial = RESULTS / "partial"
+    partial.write_text(json.dumps(result))
+    partial.replace(RESULTS / f"{name}.json")
+
+
+def recall(name: str) -> dict:
+    return json.loads((RESULTS / f"{name}.json").read_text())
+
+
+def bleu(output: str) -> float:
+    """Of a translation of test.en, which may be in SentencePiece's pieces."""
+    import sacrebleu
+
+    lines = Path(output).read_text("utf-8").splitlines()
+    words = [line.replace(" ", "").replace("▁", " ").strip() if "▁" in line else line for line in lines]
+    references = Path("test.de").read_text("utf-8").splitlines()
+    return sacrebleu.corpus_bleu(words, [references], tokenize="none", force=True).score
+
+
+def time_decoder(name: str, command: str, ending: str) -> None:
+    """Measure `command`, a template with {beam} and {source}, that prints translations."""
+    jobs = {"beam": (5, "many"), "greedy": (1, "many"), "one": (5, "one")}
+    try:
+        if not known(f"{name}.bleu"):
+            run(command.format(beam=5, source=f"test.{ending}") + " > test.out", "last.log")
+            record(f"{name}.bleu", {"bleu": bleu("test.out")})
+        for job, (beam, source) in jobs.items():
+            if not known(f"{name}.{job}"):
+                filled = command.format(beam=beam, source=f"{source}.{ending}")
+                record(f"{name}.{job}", median_of_three(filled + " > last.out"))
+    except Failed as failure:
+        record(f"{name}.failure", {"cause": str(failure)})

@@ -1,0 +1,55 @@
+"""Recurrent neural machine translation.
+
+The names in `__all__` are the public interface; the modules behind them are not. Each is imported on
+first use, so `import rnnmt` does not load torch.
+"""
+
+import importlib
+import time
+from typing import TYPE_CHECKING, Any
+
+__version__ = "1.0.0"
+_IMPORTED_AT = time.monotonic()  # where a command's --time budget starts
+
+_PUBLIC = {
+    "Alignment": "rnnmt.results",
+    "ForcedScore": "rnnmt.results",
+    "Hypothesis": "rnnmt.results",
+    "PreprocessReport": "rnnmt.data.preprocess",
+    "RnnmtError": "rnnmt.errors",
+    "Score": "rnnmt.metrics.scoring",
+    "TrainReport": "rnnmt.training.run",
+    "Translation": "rnnmt.results",
+    "Translator": "rnnmt.translator",
+    "preprocess": "rnnmt.data.preprocess",
+    "score": "rnnmt.metrics.scoring",
+    "train": "rnnmt.training.run",
+}
+__all__ = [
+    "Alignment",
+    "ForcedScore",
+    "Hypothesis",
+    "PreprocessReport",
+    "RnnmtError",
+    "Score",
+    "TrainReport",
+    "Translation",
+    "Translator",
+    "preprocess",
+    "score",
+    "train",
+]
+
+if TYPE_CHECKING:
+    from rnnmt.data.preprocess import PreprocessReport, preprocess
+    from rnnmt.errors import RnnmtError
+    from rnnmt.metrics.scoring import Score, score
+    from rnnmt.results import Alignment, ForcedScore, Hypothesis, Translation
+    from rnnmt.training.run import TrainReport, train
+    from rnnmt.translator import Translator
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _PUBLIC:
+            raise AttributeError(f"module 'rnnmt' has no attribute {name!r}")
+        return getattr(importlib.import_module(_PUBLIC[name]), name)

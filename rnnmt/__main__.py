@@ -1,0 +1,3 @@
+from rnnmt.cli.main import main
+
+main()

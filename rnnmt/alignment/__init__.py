@@ -1,0 +1,1 @@
+"""Word links: the lexical table, the aligner, symmetrisation and the error rate."""

@@ -1,0 +1,68 @@
+"""Line-by-line filters, for recipes that take each step by hand."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rnnmt.cli.output import emit, note
+from rnnmt.text import moses
+from rnnmt.text.arrivals import arrivals
+from rnnmt.text.cleaning import clean
+from rnnmt.text.lines import read_lines
+
+File = Annotated[str, typer.Argument(metavar="[FILE]", help="Default: stdin.", show_default=False)]
+Language = Annotated[str, typer.Option(help="Language code.")]
+Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lowercase the output.")]
+
+bpe = typer.Typer(help="Learn, apply and undo byte-pair encoding, with the @@ marker.")
+
+
+def _filter(file: str, change: Callable[[str], str], lowercase: bool = False) -> None:
+    for lines in arrivals(read_lines(file)):
+        emit(line.lower() if lowercase else line for line in map(change, lines))
+
+
+def tokenize(file: File = "-", lang: Language = "en", lowercase: Lowercase = False) -> None:
+    """Split punctuation from words, as Moses does."""
+    moses.check_language(lang, "--lang")
+    _filter(file, lambda line: moses.tokenize(clean(line), lang), lowercase)
+
+
+def detokenize(file: File = "-", lang: Language = "en", lowercase: Lowercase = False) -> None:
+    """Join punctuation to words again, as Moses does."""
+    moses.check_language(lang, "--lang")
+    _filter(file, lambda line: moses.detokenize(clean(line), lang), lowercase)
+
+
+@bpe.command()
+def learn(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="CODES", help="File to write.")],
+    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Default: stdin.")] = None,
+    vocab_size: Annotated[int | None, typer.Option(min=5, help="Default: from the text.")] = None,
+) -> None:
+    """Learn codes from text."""
+    from rnnmt.text.bpe import learn
+
+    size = learn((line for file in files or ["-"] for line in read_lines(file)), vocab_size, output)
+    note(f"Wrote {output}: {size:,} tokens.")
+
+
+@bpe.command()
+def apply(
+    codes: Annotated[Path, typer.Argument(metavar="CODES", help="From bpe learn.")], file: File = "-"
+) -> None:
+    """Cut words into subwords."""
+    from rnnmt.text.bpe import apply, load
+
+    subwords = load(codes)
+    _filter(file, lambda line: apply(line, subwords))
+
+
+@bpe.command()
+def undo(file: File = "-") -> None:
+    """Join subwords into words."""
+    from rnnmt.text.bpe import undo
+
+    _filter(file, undo)

@@ -1,0 +1,84 @@
+"""Flags from the option classes of `config`, so that no option is defined twice."""
+
+import dataclasses
+import functools
+import inspect
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rnnmt.errors import UsageError
+from rnnmt.options import Options, Spec, alternatives, flag
+
+Models = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model", "-m", metavar="DIR", rich_help_panel="Model",
+        help="Model folder; repeat for an ensemble. Default: $RNNMT_MODEL, or else ./model.",
+    ),
+]  # fmt: skip
+Weights = Annotated[
+    str | None,
+    typer.Option(metavar="W,W...", help="The ensemble's weights. Default: equal.", rich_help_panel="Model"),
+]
+
+Command = Callable[..., None]
+
+
+def parse_weights(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(number) for number in text.replace(",", " ").split()]
+    except ValueError:
+        raise UsageError(f"--weights must be numbers joined by commas, not {text!r}") from None
+
+
+def _flag_type(annotation: Any) -> Any:
+    kind = alternatives(annotation)[0]
+    return tuple[str, str] if getattr(kind, "__origin__", None) is tuple else kind
+
+
+def _parameter(field: dataclasses.Field[Any], show_default: bool) -> inspect.Parameter:
+    spec: Spec = field.metadata["spec"]
+    default = field.default
+    shown = show_default and default is not None and default is not False
+    option = typer.Option(
+        *(spec.flags or [flag(field.name)]),
+        help=spec.help + (f" Default: {'on' if default is True else default}." if shown else ""),
+        metavar=spec.metavar,
+        rich_help_panel=spec.group,
+        show_default=False,
+    )
+    annotation = Annotated[_flag_type(field.type) | None, option]  # type: ignore[valid-type]
+    return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def with_options(*classes: type[Options], derived: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command a flag for each option. Its `**given` receives only those that the user set.
+
+    Options in `derived` have no fixed default to show.
+    """
+    fields = [field for each in classes for field in dataclasses.fields(each)]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**values: Any) -> None:
+            unset = {field.name for field in fields if values[field.name] is None}
+            command(**{name: value for name, value in values.items() if name not in unset})
+
+        own = [
+            each for each in inspect.signature(command).parameters.values() if each.kind != each.VAR_KEYWORD
+        ]
+        parameters = own + [_parameter(field, field.name not in derived) for field in fields]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+def is_leader() -> bool:
+    """Under torchrun only the first process reports."""
+    return os.environ.get("RANK", "0") == "0" or os.environ.get("WORLD_SIZE", "1") == "1"

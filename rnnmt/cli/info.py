@@ -1,0 +1,77 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rnnmt.cli.output import emit, printable, table, to_json
+from rnnmt.errors import RnnmtError, UsageError
+
+
+def info(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="Default: $RNNMT_MODEL, or else ./model.")
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option("--model", "-m", metavar="DIR", help="The same as MODEL.")
+    ] = None,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON, with the whole log.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the learning curve: .png, .svg or .pdf.")
+    ] = None,
+) -> None:
+    """Describe a model: its architecture, size, data and training."""
+    from rnnmt.model.folder import StoredModel
+
+    if folder and model:
+        raise UsageError("name the model once: as MODEL or with --model")
+    stored = StoredModel(folder or model or StoredModel.default_folder())
+    facts = stored.describe()
+    validations = [record for record in facts["log"] if "bleu" in record]
+    if plot:
+        from rnnmt.plots.curves import draw_learning_curves
+
+        if not facts["log"]:
+            raise RnnmtError(f"{stored.folder} has no training log to draw")
+        draw_learning_curves(plot, {str(stored.folder): facts["log"]})
+    if json:
+        emit([to_json(facts)])
+        return
+    size = f"{facts['parameters']:,} parameters, {facts['vocab_size']:,} tokens in the vocabulary"
+    emit([printable(f"{stored.folder}: preset {facts['preset']}, {size}")])
+    for part in ("model", "learning", "text", "corpus"):
+        shown = {
+            name: value for name, value in facts[part].items() if value is not None and name != "fingerprint"
+        }
+        emit(
+            [
+                "",
+                part.capitalize(),
+                *(f"  {name.replace('_', '-'):17} {_shown(value)}" for name, value in shown.items()),
+            ]
+        )
+    columns = {
+        "step": "d",
+        "epoch": ".1f",
+        "seconds": ".0f",
+        "perplexity": ".2f",
+        "accuracy": ".1f",
+        "bleu": ".2f",
+    }
+    rows = [
+        [
+            *(format(record[name], spec) for name, spec in columns.items()),
+            "kept" if record["step"] == facts["best"]["step"] else "",
+        ]
+        for record in validations
+    ]
+    emit(
+        [
+            "",
+            "Validation",
+            *("  " + line for line in (table([[*columns, ""], *rows]) if rows else ["none yet"])),
+        ]
+    )
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

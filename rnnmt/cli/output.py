@@ -1,0 +1,57 @@
+"""Data goes to stdout and all else to stderr. Neither is ever read as markup."""
+
+import json
+import logging
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from rnnmt.cli.flags import is_leader
+
+_LINE_BREAKING = re.compile("[\x7f-\x9f\u2028\u2029]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def emit(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(line + "\n" for line in lines)
+    sys.stdout.flush()
+
+
+def to_json(value: Any) -> str:
+    """One line, even to a reader that takes U+2028 or U+0085 for the end of one."""
+    return _LINE_BREAKING.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+
+
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal, whatever names are in it."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Plain columns: the first to the left, the others to the right."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    lines = []
+    for row in cells:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        lines.append(
+            "  ".join(
+                [row[0] + gaps[0], *(gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True))]
+            ).rstrip()
+        )
+    return lines
+
+
+class Notes(logging.Handler):
+    """The library's log, on stderr."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if is_leader():
+            note(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())

@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rnnmt.cli.flags import with_options
+from rnnmt.cli.output import note
+from rnnmt.config import PreprocessOptions
+
+
+@with_options(PreprocessOptions)
+def preprocess(
+    source: Annotated[str, typer.Argument(metavar="SRC", help="Source text, one sentence a line.")],
+    target: Annotated[str, typer.Argument(metavar="TGT", help="Its translation, line by line.")],
+    **given: Any,
+) -> None:
+    """Clean, filter and encode parallel text for training."""
+    from rnnmt.data import corpus
+    from rnnmt.data.preprocess import preprocess
+
+    report = preprocess(source, target, **given)
+    folder = Path(PreprocessOptions.of(given).data)
+    note(
+        f"{folder} already holds this corpus; nothing was changed."
+        if report.already_done
+        else f"Wrote {folder}."
+    )
+    note(
+        f"Read {report.read:,} pairs. Training: {report.train:,}; validation: {report.valid:,}; test: {report.test:,}."
+    )
+    if any(report.dropped.values()):
+        reasons = ", ".join(f"{reason} {count:,}" for reason, count in report.dropped.items() if count)
+        note(f"Dropped: {reasons}. Their line numbers are in {folder / corpus.DROPPED}.")
+    note(f"Vocabulary: {report.vocab_size:,} tokens.")

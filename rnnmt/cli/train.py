@@ -1,0 +1,55 @@
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import rnnmt
+from rnnmt.cli.flags import is_leader, with_options
+from rnnmt.cli.output import note
+from rnnmt.config import LearningConfig, ModelConfig, TrainOptions
+
+if TYPE_CHECKING:
+    from rnnmt.training.loop import Status
+
+_FROM_PRESET = tuple({*ModelConfig.names(), *LearningConfig.names()} - {"seed", "teacher_forcing"})
+
+
+@with_options(TrainOptions, derived=_FROM_PRESET)
+def train(**given: Any) -> None:
+    """Train a model, or resume. Settings that are not given follow from the preset, corpus and budget."""
+    from rnnmt.training.run import run_training
+
+    with _progress_bar() as watch:
+        report = run_training(given, rnnmt._IMPORTED_AT, watch)
+    if is_leader():
+        if report.already_done:
+            note("This run is already finished; nothing was changed. A larger budget trains on.")
+        note(
+            f"Kept the model of step {report.best_step} of {report.steps}: validation BLEU {report.bleu:.2f},"
+            f" perplexity {report.perplexity:.2f}."
+        )
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[["Status"], None]]:
+    if not (sys.stderr.isatty() and is_leader()):
+        yield lambda status: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=2
+    ) as bar:
+        task = bar.add_task("preparing", total=None)
+
+        def watch(status: "Status") -> None:
+            text = f"step {status.step}  {status.tokens_per_second:,.0f} tokens/s"
+            if status.seconds_left is not None:
+                text += "  {}:{:02} left".format(*divmod(round(status.seconds_left), 60))
+            bar.update(
+                task, description=text, completed=status.share, total=None if status.share is None else 1
+            )
+
+        yield watch

@@ -1,0 +1,1 @@
+"""The prepared corpus: filtering, the data folder and batches."""

@@ -1,0 +1,58 @@
+"""Which pairs are trained on, which are held out and which are dropped."""
+
+import hashlib
+import math
+from collections import Counter
+
+REASONS = ("empty", "ratio", "length")
+
+_VALID_SHARE = 0.05
+_VALID_PAIRS = 1000
+
+
+def _position(source: str) -> float:
+    """Where in [0, 1) a source sentence falls. Equal sources fall together, on every machine."""
+    return int.from_bytes(hashlib.blake2b(source.encode(), digest_size=6).digest()) / 2**48
+
+
+class PairFilter:
+    """Sees every pair once to learn the corpus's size and median length ratio, then judges each."""
+
+    def __init__(self, max_ratio: float, test_share: float, hold_out_valid: bool) -> None:
+        self._max_ratio = max_ratio
+        self._test_share = test_share
+        self._hold_out_valid = hold_out_valid
+        self._ratios: Counter[float] = Counter()  # rounded, which bounds the memory
+        self._lowest = 1.0
+
+    def observe(self, source: str, target: str) -> None:
+        if source and target:
+            self._ratios[self._log_ratio(source, target)] += 1
+            self._lowest = min(self._lowest, _position(source))
+
+    def settle(self) -> None:
+        pairs = self._ratios.total()
+        seen = 0
+        for self._median in sorted(self._ratios):
+            seen += self._ratios[self._median]
+            if 2 * seen >= pairs:
+                break
+        # This limit can only fall as a corpus grows, so a trained pair never moves into validation.
+        self._valid_limit = max(self._lowest, min(_VALID_SHARE, _VALID_PAIRS / max(1, pairs)))
+
+    def judge(self, source: str, target: str) -> str:
+        """`train`, `valid`, `test`, or the reason to drop the pair."""
+        if not source or not target:
+            return "empty"
+        position = _position(source)
+        held_out = self._hold_out_valid and position <= self._valid_limit
+        too_uneven = abs(self._log_ratio(source, target) - self._median) > math.log(self._max_ratio)
+        if too_uneven and not (held_out and position == self._lowest):  # validation is never left empty
+            return "ratio"
+        if held_out:
+            return "valid"
+        return "test" if position >= 1 - self._test_share else "train"
+
+    @staticmethod
+    def _log_ratio(source: str, target: str) -> float:
+        return round(math.log(len(target) / len(source)), 3)

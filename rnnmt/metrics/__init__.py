@@ -1,0 +1,1 @@
+"""Translation scores and their significance. Nothing here imports torch."""

@@ -1,0 +1,42 @@
+"""Signs that a score will mislead."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from rnnmt.config import ScoreOptions
+
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+)  # Thai, Lao, kana, Han, Hangul
+_SAMPLE = 500  # lines
+
+
+def is_unspaced(lines: Sequence[str]) -> bool:
+    """Whether this is mostly in a script whose words are not found by splitting at spaces."""
+    text = "".join(lines[:_SAMPLE])
+    return len(_UNSPACED.findall(text)) > 0.3 * len(text)
+
+
+def _looks_tokenised(lines: Sequence[str]) -> bool:
+    stops = [line.rstrip() for line in lines[:_SAMPLE] if line.rstrip().endswith(".")]
+    return 2 * sum(line.endswith(" .") for line in stops) > len(stops)
+
+
+def advice(hypotheses: Sequence[str], references: Sequence[str], options: ScoreOptions) -> Iterator[str]:
+    sides = {"hypothesis": hypotheses, "reference": references}
+    texts = {name: "\n".join(lines) for name, lines in sides.items()}
+    by_words = bool({"bleu", "prf"} & set(options.metrics))
+    if not options.normalize and len({unicodedata.is_normalized("NFC", text) for text in texts.values()}) > 1:
+        yield "the hypothesis and the reference differ in Unicode form, so equal letters may not match: add --normalize"
+    for name, lines in sides.items():
+        if 10 * sum("@@ " in line or "▁" in line for line in lines) > len(lines):
+            yield f"the {name} still holds subword marks (@@ or ▁): remove them, as `rnnmt bpe undo` does for @@"
+    tokenised = [name for name, lines in sides.items() if _looks_tokenised(lines)]
+    if tokenised and (len(tokenised) == 1 or (by_words and options.tokenize != "none")):
+        yield (
+            f"the {' and the '.join(tokenised)} {'look' if len(tokenised) > 1 else 'looks'} tokenised: use"
+            " `rnnmt detokenize` first, or if both sides are tokenised, --tokenize none"
+        )
+    if by_words and options.tokenize == "13a" and is_unspaced(references):
+        yield "13a cannot find the words of this script: use --tokenize zh for Chinese, ja-mecab, ko-mecab or char"

@@ -1,0 +1,1 @@
+"""The networks, their faster forms for decoding, and the model folder."""

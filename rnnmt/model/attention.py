@@ -1,0 +1,85 @@
+"""Attention: weights are the softmax of scores over real source positions; c_i is their sum of values.
+
+A new score is a subclass of `Attention`, an entry in `SCORES` and a choice of `ModelConfig.attention`.
+"""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+
+class Memory(NamedTuple):
+    """The source as attention reads it. It is held once per sentence, however many hypotheses there are."""
+
+    keys: Tensor  # [sentences, heads, source, size]
+    values: Tensor  # [sentences, heads, source, size]
+    padding: Tensor  # [sentences, 1, 1, source]: 0, or minus infinity at padding
+
+    def select(self, sentences: Tensor) -> "Memory":
+        return Memory(*(part.index_select(0, sentences) for part in self))
+
+
+class Attention(nn.Module):
+    """`key` is the part of a score that depends on the source alone, and `query` on the decoder alone."""
+
+    def __init__(self, size: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.key: nn.Module = nn.Identity()
+        self.query: nn.Module = nn.Identity()
+
+    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """[..., queries, size] and [..., source, size] to [..., queries, source]."""
+        return queries @ keys.mT
+
+    def remember(self, keys: Tensor, values: Tensor, real: Tensor) -> Memory:
+        padding = torch.zeros_like(real, dtype=keys.dtype).masked_fill(~real, -math.inf)
+        keys, values = (self._by_head(part, len(real)).contiguous() for part in (self.key(keys), values))
+        return Memory(keys, values, padding[:, None, None])
+
+    def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """Contexts, shaped as `queries`, and weights [sentences, heads, queries of a sentence, source].
+
+        `queries` have been through `query`. A sentence's own are adjacent: its steps, or its hypotheses.
+        """
+        scores = self.score(self._by_head(queries, len(memory.keys)), memory.keys)
+        weights = torch.softmax(scores + memory.padding, -1)
+        return (weights @ memory.values).transpose(1, 2).reshape(queries.shape), weights
+
+    def _by_head(self, values: Tensor, sentences: int) -> Tensor:
+        return values.reshape(sentences, -1, self.heads, values.shape[-1] // self.heads).transpose(1, 2)
+
+
+class Dot(Attention):
+    """s · h"""
+
+
+class General(Attention):
+    """s · W h"""
+
+    def __init__(self, size: int, heads: int) -> None:
+        super().__init__(size, heads)
+        self.key = nn.Linear(size, size, bias=False)
+
+
+class Concat(Attention):
+    """v · tanh(W [s; h]), with W cut into its halves for s and h."""
+
+    _MOST_VALUES = 1 << 24  # under the tanh at once, which bounds the memory for very long lines
+
+    def __init__(self, size: int, heads: int) -> None:
+        super().__init__(size, heads)
+        self.key = nn.Linear(size, size)
+        self.query = nn.Linear(size, size, bias=False)
+        self.v = nn.Parameter(torch.randn(size // heads) / math.sqrt(size // heads))
+
+    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
+        parts = queries.split(max(1, self._MOST_VALUES // keys.numel()), -2)
+        return torch.cat(
+            [(part[..., None, :] + keys[..., None, :, :]).tanh_() @ self.v for part in parts], -2
+        )
+
+
+SCORES: dict[str, type[Attention]] = {"dot": Dot, "general": General, "concat": Concat}

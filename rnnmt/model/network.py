@@ -1,0 +1,86 @@
+"""The whole network: one embedding table for source, target and output, an encoder and a decoder."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rnnmt.config import ModelConfig
+from rnnmt.model.attention import Memory
+from rnnmt.model.decoders import DECODERS, Decoded, DecoderState
+from rnnmt.model.dropout import Drop, keep_all
+from rnnmt.model.encoder import Encoder
+from rnnmt.text.vocabulary import END, PAD, START
+
+Ids = Sequence[int] | np.ndarray
+
+
+class Network(nn.Module):
+    def __init__(self, config: ModelConfig, vocabulary_size: int) -> None:
+        super().__init__()
+        self.config = config
+        self.embeddings = nn.Parameter(torch.empty(vocabulary_size, config.embedding_size))
+        self.encoder = Encoder(config)
+        self.decoder = DECODERS[config.decoder](config)
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.output_layer: nn.Module | None = None  # a faster copy of the output layer; see `precision`
+
+    @classmethod
+    def fresh(cls, config: ModelConfig, vocabulary_size: int, seed: int) -> "Network":
+        with torch.random.fork_rng(devices=[]):
+            torch.manual_seed(seed)
+            network = cls(config, vocabulary_size)
+            nn.init.normal_(network.embeddings, std=config.embedding_size**-0.5)
+        return network
+
+    @classmethod
+    def with_weights(cls, config: ModelConfig, weights: Mapping[str, np.ndarray]) -> "Network":
+        with torch.random.fork_rng(devices=[]):
+            network = cls(config, len(weights["embeddings"]))
+        network.load_state_dict(
+            {name: torch.from_numpy(array) for name, array in weights.items()}, assign=True
+        )
+        return network
+
+    @property
+    def device(self) -> torch.device:
+        return self.embeddings.device
+
+    def embed(self, tokens: Tensor, drop: Drop) -> Tensor:
+        return drop(nn.functional.embedding(tokens, self.embeddings) * math.sqrt(self.config.embedding_size))
+
+    def encode(self, source: Tensor, drop: Drop = keep_all) -> tuple[DecoderState, Memory | None]:
+        """`source` is [sentences, tokens], as `padded` makes it."""
+        encoded = self.encoder(self.embed(source, drop), source != PAD, drop)
+        return self.decoder.start(encoded), self.decoder.remember(encoded, drop)
+
+    def decode(
+        self, previous: Tensor, state: DecoderState, memory: Memory | None, drop: Drop = keep_all
+    ) -> Decoded:
+        """`previous` is [rows, steps]: at each step, the token before the one to predict."""
+        return self.decoder(self.embed(previous, drop), state, memory, drop)
+
+    def forward(self, source: Tensor, previous: Tensor, drop: Drop = keep_all) -> Decoded:
+        """Teacher forcing."""
+        return self.decode(previous, *self.encode(source, drop), drop)
+
+    def logits(self, outputs: Tensor) -> Tensor:
+        if self.output_layer is not None:
+            return self.output_layer(outputs)
+        return nn.functional.linear(outputs, self.embeddings, self.output_bias)
+
+
+def padded(sentences: Sequence[Ids]) -> np.ndarray:
+    """[sentences, longest + 1]: each sentence, its end token, then padding."""
+    rows = np.full((len(sentences), max(map(len, sentences)) + 1), PAD, np.int64)
+    for row, sentence in zip(rows, sentences, strict=True):
+        row[: len(sentence)] = sentence
+        row[len(sentence)] = END
+    return rows
+
+
+def shifted(target: np.ndarray) -> np.ndarray:
+    """The decoder's inputs for a `padded` target: the start token, then all but the last."""
+    return np.concatenate([np.full_like(target[:, :1], START), target[:, :-1]], 1)

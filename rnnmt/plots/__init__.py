@@ -1,0 +1,1 @@
+"""Figures. Importing anything here imports matplotlib."""

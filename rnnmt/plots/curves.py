@@ -1,0 +1,65 @@
+"""Line charts: learning curves, and scores by source length."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from rnnmt.metrics.comparison import Bucket
+from rnnmt.plots.canvas import MARKERS, figure, warn_of_missing_letters
+
+_TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "prf": "word F"}
+
+
+def draw_learning_curves(path: Path, logs: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    """One line for each named log."""
+    warn_of_missing_letters(logs)
+    panels = {
+        "loss": "training loss",
+        "perplexity": "validation perplexity",
+        "bleu": "validation BLEU (greedy)",
+    }
+    with figure(path, (10, 3.4), "".join(logs)) as drawing:
+        for axes, (key, title) in zip(drawing.subplots(1, 3), panels.items(), strict=True):
+            for number, log in enumerate(logs.values()):
+                records = [record for record in log if record.get(key) is not None]
+                marker = MARKERS[number % len(MARKERS)]
+                axes.plot(
+                    [r["epoch"] for r in records],
+                    [r[key] for r in records],
+                    marker=marker,
+                    ms=2 if key == "loss" else 4,
+                )
+            axes.set(xlabel="epochs", title=title, xlim=(0, None))
+            axes.grid(alpha=0.3)
+            if key == "perplexity" and axes.get_ylim()[1] > 5 * max(1, axes.get_ylim()[0]):
+                axes.set_yscale("log")
+                axes.autoscale(axis="y")
+                axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+                axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        drawing.legend(
+            axes.lines, list(logs), loc="outside lower center", ncols=min(len(logs), 7), frameon=False
+        )
+
+
+def draw_by_length(path: Path, buckets: Sequence[Bucket], systems: Sequence[str]) -> None:
+    """A panel for each metric, and a line for each system."""
+    warn_of_missing_letters(systems)
+    metrics = list(buckets[0].scores)
+    with figure(path, (6 * len(metrics), 3.8), "".join(systems)) as drawing:
+        for axes, metric in zip(drawing.subplots(1, len(metrics), squeeze=False)[0], metrics, strict=True):
+            for number in range(len(systems)):
+                axes.plot(
+                    [bucket.scores[metric][number] for bucket in buckets],
+                    marker=MARKERS[number % len(MARKERS)],
+                )
+            axes.set_xticks(
+                range(len(buckets)), [f"{bucket.label}\n({bucket.sentences})" for bucket in buckets]
+            )
+            axes.set(xlabel="source words (sentences)", ylabel=_TITLES.get(metric, metric))
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
+            axes.grid(alpha=0.3)
+        drawing.legend(
+            axes.lines, systems, loc="outside upper center", ncols=min(len(systems), 4), frameon=False
+        )

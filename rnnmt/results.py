@@ -1,0 +1,45 @@
+"""What a `Translator` returns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hypothesis:
+    text: str
+    logprob: float  # natural, end token included; an ensemble's is the weighted mean of its models'
+    score: float  # what ranks it: logprob / length to the power of the length penalty
+    tokens: list[str]  # without the end token
+    model_logprobs: list[float]  # one for each model
+    links: list[tuple[int, int]] | None = None  # (source word, target word), with `alignment=True`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Translation:
+    source: str
+    hypotheses: list[Hypothesis]  # the best first; a blank source has one, which is empty
+    proven: bool | None = None  # whether exact search proved the first to be the best of all
+    trace: str | None = None  # with `trace=True`
+
+    @property
+    def text(self) -> str:
+        return self.hypotheses[0].text
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForcedScore:
+    logprob: float
+    tokens: list[str]  # without the end token
+    token_logprobs: list[float]  # one more than the tokens: the last is the end token's
+    model_logprobs: list[float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alignment:
+    source_words: list[str]
+    target_words: list[str]
+    links: list[tuple[int, int]]  # (source word, target word), from 0
+    source_tokens: list[str]  # with the end token
+    target_tokens: list[str]  # with the end token
+    attention: list[list[float]]  # [target token][source token]; each row sums to 1
+    word_attention: list[list[float]]  # [target word][source word], without the end tokens' share
+    view: str  # the layer and head that the attention is from

@@ -1,0 +1,1 @@
+"""Searches over one stepper interface; none of them knows an architecture."""

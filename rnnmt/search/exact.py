@@ -1,0 +1,90 @@
+"""Exact search: depth first from the beam's result, pruning what cannot win (Stahlberg and Byrne 2019)."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from rnnmt.config import SearchOptions
+from rnnmt.model.network import Ids
+from rnnmt.search.beam import beam_search
+from rnnmt.search.space import Found, Space
+from rnnmt.search.stepper import Position, Stepper
+from rnnmt.search.trace import Trace
+from rnnmt.text.vocabulary import END, START
+
+_BLOCK = 128  # prefixes that are expanded together
+
+
+class _Children(NamedTuple):
+    """Prefixes of one length that wait to be expanded, the most probable first."""
+
+    position: Position  # of their parents
+    history: np.ndarray  # [parents, length]: the start token, then a parent's tokens
+    parents: np.ndarray  # [n]
+    tokens: np.ndarray  # [n]
+    logprobs: np.ndarray  # [n]
+
+    def part(self, which: slice | np.ndarray) -> "_Children":
+        return self._replace(
+            parents=self.parents[which], tokens=self.tokens[which], logprobs=self.logprobs[which]
+        )
+
+
+def exact_search(
+    stepper: Stepper, source: Ids, space: Space, options: SearchOptions, trace: Trace | None = None
+) -> tuple[list[Found], bool]:
+    """The best hypothesis, then others met on the way; and whether the best is proven."""
+    [found] = beam_search(stepper, [source], space, options, trace)
+    # A log-probability only falls as a prefix grows, and is divided by at most this.
+    longest = (int(space.limits[0]) + 1) ** options.length_penalty
+    root = np.zeros(1, int)
+    start = stepper.start([source], space.candidates)
+    stack = [_Children(start, np.zeros((1, 0), int), root, root + START, np.zeros(1, np.float32))]
+    left = options.search_budget
+    passed_over = -np.inf  # the most probable prefix that the budget left no room for
+
+    while stack:
+        waiting = stack.pop()
+        waiting = waiting.part(waiting.logprobs > found[0].score * longest)
+        size = min(_BLOCK, left, len(waiting.tokens))
+        if not size:
+            passed_over = max(passed_over, waiting.logprobs.max(initial=-np.inf))
+            continue
+        stack.append(waiting.part(slice(size, None)))
+        block = waiting.part(slice(size))
+        left -= size
+
+        history = np.column_stack([block.history[block.parents], block.tokens])
+        length = history.shape[1] - 1
+        logprobs, position = block.position.select(block.parents).advance(block.tokens[None])
+        space.bar(logprobs, length, space.visible(history[:, 1:]).any(1)[None])
+        totals = logprobs[0].cpu().add_(torch.from_numpy(block.logprobs)[:, None]).numpy()
+
+        row = totals[:, END].argmax()
+        closed = float(totals[row, END])
+        best = Found(tuple(history[row, 1:].tolist()), closed, options.rank(closed, length))
+        if best.score > found[0].score and best.tokens != found[0].tokens:
+            found = [best, *(other for other in found if other.tokens != best.tokens)]
+            if trace:
+                trace.improved(best.tokens, best.logprob, options.search_budget - left)
+
+        totals[:, END] = -np.inf
+        chosen = _most_probable(totals.ravel(), found[0].score * longest, left + 1)
+        parents, columns = np.divmod(chosen, totals.shape[1])
+        stack.append(
+            _Children(position, history, parents, space.tokens(columns[None])[0], totals.ravel()[chosen])
+        )
+
+    proven = bool(passed_over <= found[0].score * longest)
+    if trace:
+        trace.exact_stop(proven, options.search_budget - left)
+    return found, proven
+
+
+def _most_probable(totals: np.ndarray, floor: float, most: int) -> np.ndarray:
+    """Indices of up to `most` totals above `floor`, the highest first."""
+    chosen = np.flatnonzero(totals > floor)
+    if len(chosen) > most:
+        chosen = chosen[np.argpartition(-totals[chosen], most)[:most]]
+    return chosen[np.argsort(-totals[chosen])]

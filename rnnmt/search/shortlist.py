@@ -1,0 +1,46 @@
+"""The lexical shortlist: the few hundred tokens that a sentence's translation is likely to need."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rnnmt.model.network import Ids, padded
+from rnnmt.text.vocabulary import PAD, SPECIALS
+
+_FREQUENT = 150  # tokens that every sentence gets
+_PER_TOKEN = 30  # further tokens that each source token brings
+_ROUNDING = 32  # each new shape costs oneDNN a new kernel
+
+
+class Shortlist:
+    def __init__(self, tables: Sequence[Mapping[str, np.ndarray]], size: int, blank: Ids) -> None:
+        """From each model's table of how often a source token was translated by a target token."""
+        distinct = {table["counts"].tobytes(): table for table in tables}.values()
+        sources, targets, counts = (
+            np.concatenate([table[name] for table in distinct]) for name in ("sources", "targets", "counts")
+        )
+        self._always = np.zeros(size, bool)
+        self._always[np.argsort(-np.bincount(targets, counts, size), kind="stable")[:_FREQUENT]] = True
+        self._always[[*range(len(SPECIALS)), *blank]] = True
+
+        rare = np.flatnonzero(~self._always[targets])
+        order = rare[
+            np.argsort(sources[rare] + 1 / (2.0 + counts[rare].astype(float)))
+        ]  # by source, then count
+        sources, targets = sources[order], targets[order]
+        ranks = np.arange(len(order)) - np.searchsorted(sources, np.arange(size))[sources]
+        kept = ranks < _PER_TOKEN
+        self._brings = np.repeat(
+            np.arange(size, dtype=np.int32)[:, None], _PER_TOKEN + 1, 1
+        )  # itself, for names
+        self._brings[sources[kept], ranks[kept]] = targets[kept]
+
+    def candidates(self, sources: Sequence[Ids]) -> np.ndarray:
+        """[sentences, n]: each sentence's own tokens in order, then padding."""
+        wanted = np.tile(self._always, (len(sources), 1))
+        np.put_along_axis(wanted, self._brings[padded(sources)].reshape(len(sources), -1), True, 1)
+        rows, tokens = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
+        counts = np.bincount(rows)
+        candidates = np.full((len(sources), counts.max() + -counts.max() % _ROUNDING), PAD)
+        candidates[np.arange(candidates.shape[1]) < counts[:, None]] = tokens
+        return candidates

@@ -1,0 +1,1 @@
+"""Reading, cleaning and cutting text. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""Training: settings, loss, optimiser, schedule, validation, checkpoints and the loop."""

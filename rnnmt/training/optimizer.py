@@ -1,0 +1,102 @@
+"""AdamW over flat buffers: float32 masters behind the working weights, which may be bfloat16."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rnnmt.model.hardware import Lanes
+from rnnmt.model.network import Network
+
+BETAS = (0.9, 0.98)
+EPSILON = 1e-8
+CLIP = 1.0  # the largest norm of the gradient per token
+
+
+class Optimizer:
+    """Takes over the network's parameters, which become views of one buffer of type `dtype`."""
+
+    def __init__(self, network: Network, dtype: torch.dtype, weight_decay: float, lanes: Lanes) -> None:
+        self._lanes = lanes
+        self.parameters = dict(
+            sorted(network.to(lanes.device).named_parameters(), key=lambda item: -item[1].dim())
+        )
+        self.master = torch.cat([parameter.detach().flatten() for parameter in self.parameters.values()])
+        self._working = self.master.to(dtype)
+        for parameter, view in zip(self.parameters.values(), self._views(self._working), strict=True):
+            parameter.data = view
+        self._mean, self._square = torch.zeros_like(self.master), torch.zeros_like(self.master)
+        self._gradients = [torch.zeros_like(self.master) for _ in range(lanes.count)]
+        self._gradient_views = [self._views(gradient) for gradient in self._gradients]
+
+        # Each lane updates a part. Matrices come first, and only they decay.
+        matrices = sum(parameter.numel() for parameter in self.parameters.values() if parameter.dim() > 1)
+        edges = [matrices * lane // lanes.count for lane in range(lanes.count + 1)]
+        self._parts = [
+            (slice(start, end), weight_decay) for start, end in zip(edges, edges[1:], strict=False)
+        ]
+        self._parts.append((slice(matrices, None), 0.0))
+
+    def _views(self, flat: Tensor) -> list[Tensor]:
+        parts = flat.split([parameter.numel() for parameter in self.parameters.values()])
+        return [
+            part.view(parameter.shape)
+            for part, parameter in zip(parts, self.parameters.values(), strict=True)
+        ]
+
+    def set_gradients(self, lane: int, gradients: Sequence[Tensor | None]) -> None:
+        for view, gradient in zip(self._gradient_views[lane], gradients, strict=True):
+            view.zero_() if gradient is None else view.copy_(gradient)
+
+    def summed_gradient(self) -> Tensor:
+        def add(part: slice) -> None:
+            for other in self._gradients[1:]:
+                self._gradients[0][part].add_(other[part])
+
+        self._lanes.map(add, [part for part, _ in self._parts])
+        return self._gradients[0]
+
+    def step(self, gradient: Tensor, tokens: int, rate: float, number: int) -> bool:
+        """Make update `number`, from 1, with a gradient summed over `tokens`; unless that is not finite."""
+        squares = self._lanes.map(
+            lambda part: float(part @ part), [gradient[part] for part, _ in self._parts]
+        )
+        norm = math.sqrt(sum(squares)) / tokens
+        if not math.isfinite(norm):
+            return False
+        steps, divisor = (self.master.new_tensor(value) for value in (number, tokens * max(1, norm / CLIP)))
+
+        def update(job: tuple[slice, float]) -> None:
+            part, decay = job
+            buffers = [[buffer[part]] for buffer in (self.master, gradient, self._mean, self._square)]
+            # The kernel behind AdamW(fused=True), whose class takes a second to import its compiler.
+            torch._fused_adamw_(
+                *buffers, [], [steps], lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
+                amsgrad=False, maximize=False, grad_scale=divisor,
+            )  # fmt: skip
+            self._working[part].copy_(self.master[part])
+
+        self._lanes.map(update, self._parts)
+        return True
+
+    def weights(self) -> dict[str, np.ndarray]:
+        return self._named(self.master, "")
+
+    def _named(self, flat: Tensor, prefix: str) -> dict[str, np.ndarray]:
+        return {
+            prefix + name: view.numpy()
+            for name, view in zip(self.parameters, self._views(flat.cpu()), strict=True)
+        }
+
+    def state(self) -> dict[str, np.ndarray]:
+        return self.weights() | self._named(self._mean, "mean:") | self._named(self._square, "square:")
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """From a `state`, or from weights alone."""
+        for flat, prefix in ((self.master, ""), (self._mean, "mean:"), (self._square, "square:")):
+            for name, view in zip(self.parameters, self._views(flat), strict=True):
+                if prefix + name in arrays:
+                    view.copy_(torch.from_numpy(arrays[prefix + name]))
+        self._working.copy_(self.master)

@@ -1,0 +1,139 @@
+"""Making a new model folder, or checking that the one there belongs to this run."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rnnmt.alignment import table as tables
+from rnnmt.alignment.lexicon import Lexicon
+from rnnmt.alignment.table import Table
+from rnnmt.config import ModelConfig, TrainOptions
+from rnnmt.data.corpus import Corpus
+from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.model.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, WEIGHTS, WORD_TABLE, StoredModel
+from rnnmt.model.hardware import Lanes
+from rnnmt.model.network import Network
+from rnnmt.storage import file_digest, load_arrays, save_arrays
+from rnnmt.text.vocabulary import END
+from rnnmt.training import settings
+from rnnmt.training.defaults import Outlook
+from rnnmt.training.schedule import Progress
+
+_TABLE_PAIRS = 100_000
+_TABLE_CELLS = 100_000_000
+_TABLE_CELLS_A_SECOND = 80_000  # of the budget, of which the tables then take a few percent
+
+
+def open_run(
+    options: TrainOptions, chosen: Mapping[str, Any], corpus: Corpus, outlook: Outlook, lanes: Lanes
+) -> StoredModel:
+    """The locked folder of `options`, holding this run at its start or at its last checkpoint."""
+    folder = Path(options.model)
+    if options.init is not None and Path(options.init).resolve() == folder.resolve():
+        raise UsageError("--init and --model are the same folder: fine-tune into a new --model")
+    resuming = MODEL_FOLDER.found_at(folder) and not options.force
+    parent = None if options.init is None else StoredModel(Path(options.init))
+    if parent and (differing := parent.codec.difference(corpus.codec)):
+        raise RnnmtError(
+            f"{parent.folder} and {corpus.folder} have different {differing}:"
+            f" prepare the corpus with `preprocess --like {parent.folder}`"
+        )
+    if resuming:
+        _check_same_run(StoredModel(folder), chosen, corpus, parent)
+    else:
+        with MODEL_FOLDER.staging(folder) as staged:
+            _create(staged, settings.resolve(chosen, outlook, parent), corpus, outlook, parent, lanes)
+            MODEL_FOLDER.install(staged, folder)
+    return StoredModel(folder)
+
+
+def _origin(parent: StoredModel | None) -> str | None:
+    return file_digest(parent.folder / WEIGHTS) if parent else None
+
+
+def _check_same_run(
+    stored: StoredModel, chosen: Mapping[str, Any], corpus: Corpus, parent: StoredModel | None
+) -> None:
+    if stored.manifest["corpus"]["fingerprint"] != corpus.fingerprint:
+        differing = stored.codec.difference(corpus.codec)
+        cause = f"on another corpus than {corpus.folder}" + (f" (different {differing})" if differing else "")
+    elif parent and stored.manifest["init"] != _origin(parent):
+        cause = f"from another start than --init {parent.folder}"
+    elif differing := settings.difference(chosen, stored):
+        cause = f"with {differing}"
+    elif not stored.has(CHECKPOINT):
+        cause = f"before, and its {CHECKPOINT} is gone"
+    else:
+        return
+    raise RnnmtError(
+        f"{stored.folder} was trained {cause}: choose a new --model, with or without --init {stored.folder},"
+        " or replace it with --force"
+    )
+
+
+def _create(
+    staged: Path,
+    resolved: dict[str, Any],
+    corpus: Corpus,
+    outlook: Outlook,
+    parent: StoredModel | None,
+    lanes: Lanes,
+) -> None:
+    longest = max(int(corpus.lengths[:, 0].max()), parent.longest_source if parent else 0)
+    about_corpus = {
+        "fingerprint": corpus.fingerprint,
+        "pairs": len(corpus),
+        "target_tokens": corpus.target_tokens,
+        "longest_source": longest,
+        "length_ratio": corpus.length_ratio,
+    }
+    # The manifest comes first: the other files change later, so they carry their own checksums.
+    MODEL_FOLDER.write_manifest(
+        staged, {**resolved, **corpus.codec.save(staged), "corpus": about_corpus, "init": _origin(parent)}
+    )
+    frequencies = _learn_tables(staged, corpus, outlook, parent, lanes)
+    if parent:
+        weights = parent.weights()[0]
+    else:
+        network = Network.fresh(
+            ModelConfig.among(resolved["model"]), len(frequencies), resolved["learning"]["seed"]
+        )
+        weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
+        weights["output_bias"] = np.log((frequencies + 1) / (frequencies + 1).mean())
+    save_arrays(staged / WEIGHTS, weights, {"step": 0})
+    save_arrays(staged / CHECKPOINT, weights, dataclasses.asdict(Progress()))
+
+
+def _learn_tables(
+    staged: Path, corpus: Corpus, outlook: Outlook, parent: StoredModel | None, lanes: Lanes
+) -> np.ndarray:
+    """Write both lexical tables, and return how often each token occurs as a target."""
+    vocabulary = corpus.codec.vocabulary
+    pairs = corpus.sample(
+        _TABLE_PAIRS, min(_TABLE_CELLS, max(2_000_000, round(outlook.seconds * _TABLE_CELLS_A_SECOND)))
+    )
+
+    def of_tokens() -> Table:
+        table = tables.learn(
+            pairs, len(vocabulary), plain_rounds=4, jump_rounds=0, agree=False
+        ).without_rare_entries(0.01)
+        table.frequencies[:, END] = len(pairs)
+        if parent and parent.has(TOKEN_TABLE):
+            table = Table.of(load_arrays(parent.folder / TOKEN_TABLE)[0]).plus(table)
+        save_arrays(staged / TOKEN_TABLE, table.arrays(), {})
+        return table
+
+    def of_words() -> Table:
+        earlier = Lexicon.load(parent.folder / WORD_TABLE) if parent and parent.has(WORD_TABLE) else None
+        texts = (
+            (vocabulary.decode(source.tolist()), vocabulary.decode(target.tolist()))
+            for source, target in pairs
+        )
+        lexicon = Lexicon.learn(texts, earlier)
+        lexicon.save(staged / WORD_TABLE)
+        return lexicon.table
+
+    return lanes.map(lambda learn: learn(), [of_tokens, of_words])[0].frequencies[1]
