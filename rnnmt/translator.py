@@ -86,7 +86,7 @@ class Translator:
         return self._translations(_listed(lines), SearchOptions.of(given), scored=True)
 
     def _run(self, lines: list[str], options: SearchOptions, scored: bool) -> list[list[Outcome]]:
-        """For each line the outcomes of its parts: none for a blank line, and several only if not `scored`."""
+        """For each line the outcomes of its parts: none for a blank line, several only if not `scored`."""
         longest = min(MAX_TOKENS, *(model.longest_source for model in self._models))
         may_split = options.split and not scored and not options.alignment
         sources, keys = [], []
@@ -97,7 +97,7 @@ class Translator:
             if may_split and len(ids) > min(MAX_TOKENS, _WELL_BEYOND * longest + 5):
                 parts = split_line(line, self._codec, longest)
                 logger.warning(
-                    "line %d has %d tokens, and the model was trained on up to %d: translating it in %d parts",
+                    "line %d has %d tokens, and the model was trained on up to %d: cutting it into %d parts",
                     number + 1, len(ids), longest, len(parts),
                 )  # fmt: skip
             _check_lengths(parts, number)
@@ -203,7 +203,7 @@ class Translator:
         symmetrize: Symmetrization = "best",
         first_line: int = 0,
     ) -> list[Alignment]:
-        """Links and attention for each pair. `reverse` translates from the target language to the source's."""
+        """Links and attention for each pair. `reverse` translates in the other direction."""
         check_parallel(sources=sources, targets=targets)
         for name, value, kind in (
             ("method", method, AlignMethod),

@@ -23,7 +23,8 @@ MARIAN_TRAINING = """
     --type s2s --dim-emb 256 --dim-rnn 256 --tied-embeddings-all --layer-normalization
     --dropout-rnn 0.1 --label-smoothing 0.1 --learn-rate 0.002 --cost-type ce-mean-words --clip-norm 5
     --sync-sgd --mini-batch-words 2048 --maxi-batch 100 --workspace 2000 --seed 1
-    --train-sets train.en.bpe train.de.bpe --model marian/model.npz --overwrite --save-freq 50 --disp-freq 20"""
+    --train-sets train.en.bpe train.de.bpe --model marian/model.npz
+    --overwrite --save-freq 50 --disp-freq 20"""
 MARIAN_DECODING = (
     f"pymarian decode {MARIAN} --beam-size {{beam}} --normalize 1 --input {{source}} --quiet"
     " --mini-batch 32 --maxi-batch 100 --maxi-batch-sort src"

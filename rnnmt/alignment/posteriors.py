@@ -72,5 +72,5 @@ def hidden_markov(evidence: Evidence, jumps: np.ndarray) -> tuple[np.ndarray, np
 
     made = moves * (departures.reshape(-1, sources + 1).T @ onward.reshape(-1, sources))
     counts = np.bincount(kinds.ravel(), made.ravel(), len(jumps))
-    counts[[0, -1]] /= _TAIL
-    return (arrivals * onward).transpose(1, 0, 2), counts
+    spans = np.pad(np.ones(len(jumps) - 2), 1, constant_values=_TAIL)
+    return (arrivals * onward).transpose(1, 0, 2), counts / spans

@@ -26,7 +26,8 @@ def preprocess(
         else f"Wrote {folder}."
     )
     note(
-        f"Read {report.read:,} pairs. Training: {report.train:,}; validation: {report.valid:,}; test: {report.test:,}."
+        f"Read {report.read:,} pairs. Training: {report.train:,};"
+        f" validation: {report.valid:,}; test: {report.test:,}."
     )
     if any(report.dropped.values()):
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in report.dropped.items() if count)

@@ -44,7 +44,7 @@ def translate(
         elif options.alignment or options.trace:
             emit(_formatted(translations_for_text(translator, lines, options), options.first_line, format))
         else:
-            emit(translator.translate(lines, **vars(options) | {"nbest": None}))
+            emit(translator.translate(lines, **vars(dataclasses.replace(options, nbest=None))))
         options = dataclasses.replace(options, first_line=options.first_line + len(lines))
 
 

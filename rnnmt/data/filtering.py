@@ -33,9 +33,10 @@ class PairFilter:
     def settle(self) -> None:
         pairs = self._ratios.total()
         seen = 0
-        for self._median in sorted(self._ratios):
-            seen += self._ratios[self._median]
+        for ratio, count in sorted(self._ratios.items()):
+            seen += count
             if 2 * seen >= pairs:
+                self._median = ratio
                 break
         # This limit can only fall as a corpus grows, so a trained pair never moves into validation.
         self._valid_limit = max(self._lowest, min(_VALID_SHARE, _VALID_PAIRS / max(1, pairs)))

@@ -28,10 +28,10 @@ def advice(hypotheses: Sequence[str], references: Sequence[str], options: ScoreO
     texts = {name: "\n".join(lines) for name, lines in sides.items()}
     by_words = bool({"bleu", "prf"} & set(options.metrics))
     if not options.normalize and len({unicodedata.is_normalized("NFC", text) for text in texts.values()}) > 1:
-        yield "the hypothesis and the reference differ in Unicode form, so equal letters may not match: add --normalize"
+        yield "hypothesis and reference differ in Unicode form, so letters may not match: add --normalize"
     for name, lines in sides.items():
         if 10 * sum("@@ " in line or "▁" in line for line in lines) > len(lines):
-            yield f"the {name} still holds subword marks (@@ or ▁): remove them, as `rnnmt bpe undo` does for @@"
+            yield f"the {name} still holds subword marks (@@ or ▁): remove them (`rnnmt bpe undo` for @@)"
     tokenised = [name for name, lines in sides.items() if _looks_tokenised(lines)]
     if tokenised and (len(tokenised) == 1 or (by_words and options.tokenize != "none")):
         yield (
@@ -39,4 +39,4 @@ def advice(hypotheses: Sequence[str], references: Sequence[str], options: ScoreO
             " `rnnmt detokenize` first, or if both sides are tokenised, --tokenize none"
         )
     if by_words and options.tokenize == "13a" and is_unspaced(references):
-        yield "13a cannot find the words of this script: use --tokenize zh for Chinese, ja-mecab, ko-mecab or char"
+        yield "13a cannot find words in this script: use --tokenize zh, ja-mecab, ko-mecab or char"

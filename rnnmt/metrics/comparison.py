@@ -12,15 +12,17 @@ _LAST_BUCKET = 6
 
 
 def p_values(scorer: Scorer, baseline: Lines, others: Sequence[Lines]) -> dict[str, list[float]]:
-    """By metric, for each other system: the chance of so large a difference if it were as good as the baseline."""
-    systems = [(str(number), scorer.prepare(lines)) for number, lines in enumerate([baseline, *others])]
+    """By metric, for each other system: the chance of such a difference if it equalled the baseline."""
+    systems: list[tuple[str, Lines]] = [
+        (str(number), scorer.prepare(lines)) for number, lines in enumerate([baseline, *others])
+    ]
     test_type = "bs" if scorer.options.paired_test == "bootstrap" else "ar"
     values = {}
     for name in scorer.options.metrics:
         with seeded(scorer.options.seed):
             results = PairedTest(systems, {name: scorer.metric(name)}, scorer.references, test_type)()[1]
         first, *rest = next(column for key, column in results.items() if key != "System")
-        # sacreBLEU counts only differences above the real one, so it would call a difference of 0 significant.
+        # sacreBLEU counts only differences above the real one, so to it a difference of 0 is significant.
         values[name] = [1.0 if other.score == first.score else float(other.p_value) for other in rest]  # type: ignore[union-attr, arg-type]
     return values
 

@@ -106,9 +106,10 @@ class BahdanauDecoder(Decoder):
 
 
 class LuongDecoder(Decoder):
-    """s_i = f(s_(i-1), e_(i-1)), then c_i = attend(s_i), then tanh(W [s_i; c_i]), which input feeding gives to f.
+    """s_i = f(s_(i-1), e_(i-1)), then c_i = attend(s_i), then tanh(W [s_i; c_i]).
 
-    Without attention it is the plain encoder-decoder, which predicts from s_i alone.
+    Input feeding gives that output to f at the next step. Without attention this is the plain
+    encoder-decoder, which predicts from s_i alone.
     """
 
     def __init__(self, config: ModelConfig) -> None:

@@ -82,7 +82,7 @@ States = tuple[CellState, ...]  # one for each layer, the lowest first
 
 
 class Stack(nn.Module):
-    """Layers on top of each other. With `fed_size`, the lowest has a second input, known only step by step."""
+    """Stacked layers. With `fed_size`, the lowest has a second input, known only step by step."""
 
     def __init__(self, cell: str, input_size: int, size: int, depth: int, fed_size: int = 0) -> None:
         super().__init__()

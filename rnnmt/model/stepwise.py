@@ -21,7 +21,7 @@ def stepwise(layer: nn.Module, rows: int, steps: int, addend: Tensor | None = No
         plain = iter(addend.unbind(1))
         return lambda inputs: layer(inputs) + next(plain)
 
-    offsets = layer.weight.new_zeros(()) if layer.bias is None else layer.bias
+    offsets: Tensor = layer.weight.new_zeros(()) if layer.bias is None else layer.bias
     if addend is not None:
         offsets = addend.transpose(0, 1) if layer.bias is None else addend.transpose(0, 1) + offsets
     seen: list[Tensor] = []

@@ -34,10 +34,10 @@ def beam_search(
     """For each source its finished hypotheses, the best first."""
     stop_after = options.stop_after or options.beam
     position = stepper.start(sources, space.candidates)
-    sentences = np.arange(len(sources))  # those still in the batch
-    ended = np.zeros(len(sources), int)
+    sentences: np.ndarray = np.arange(len(sources))  # those still in the batch
+    ended: np.ndarray = np.zeros(len(sources), int)
     history = np.full((len(sources), 1, 1), START)  # [sentences, hypotheses, 1 + length]
-    totals = np.zeros((len(sources), 1), np.float32)  # minus infinity where a place in the beam is empty
+    totals: np.ndarray = np.zeros((len(sources), 1), np.float32)  # minus infinity at an empty place
     has_text = np.zeros((len(sources), 1), bool)
     finished: list[_Finished] = []
 

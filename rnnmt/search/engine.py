@@ -71,7 +71,7 @@ class Engine:
     ) -> list[R]:
         """`run` maps the indices of a batch to its results; they come back in the order of `lengths`."""
         batches = list(by_length(lengths, most_rows, _BATCH_TOKENS))
-        results = {}
+        results: dict[int, R] = {}
         for batch, each in zip(batches, self._lanes.map(torch.inference_mode()(run), batches), strict=True):
             results.update(zip(batch, each, strict=True))
         return [results[index] for index in range(len(lengths))]

@@ -58,7 +58,7 @@ def exact_search(
         history = np.column_stack([block.history[block.parents], block.tokens])
         length = history.shape[1] - 1
         logprobs, position = block.position.select(block.parents).advance(block.tokens[None])
-        space.bar(logprobs, length, space.visible(history[:, 1:]).any(1)[None])
+        space.bar(logprobs, length, space.has_text(history[None, :, 1:]))
         totals = logprobs[0].cpu().add_(torch.from_numpy(block.logprobs)[:, None]).numpy()
 
         row = totals[:, END].argmax()

@@ -22,7 +22,7 @@ def sample(
     keys: Sequence[Sequence[int]],
     trace: Trace | None = None,
 ) -> list[Found]:
-    """One draw for each source, decided by the seed and its key alone. Log-probabilities are the model's own."""
+    """One draw for each source, decided by the seed and its key alone. Scores are the model's own."""
     chances = np.stack(
         [np.random.default_rng([options.seed, *key]).random(space.limits.max() + 1) for key in keys]
     )
@@ -34,7 +34,7 @@ def sample(
     while len(sentences):
         length = history.shape[1] - 1
         logprobs, position = position.advance(history[:, -1:].copy())
-        space.bar(logprobs, length, space.visible(history[:, 1:]).any(1, keepdims=True))
+        space.bar(logprobs, length, space.has_text(history[:, None, 1:]))
         logprobs = logprobs[:, 0].cpu()
         columns = _draw(logprobs, chances[sentences, length], options)
         totals += logprobs.gather(1, columns)[:, 0].numpy()

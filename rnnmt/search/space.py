@@ -47,6 +47,9 @@ class Space:
             shown &= tokens != blank
         return shown
 
+    def has_text(self, hypotheses: np.ndarray) -> np.ndarray:
+        return self.visible(hypotheses).sum(-1) > 0
+
     def bar(self, logprobs: Tensor, length: int, has_text: np.ndarray) -> None:
         """Rule out, in place, what may not follow hypotheses of `length` tokens. Nothing is renormalised."""
 

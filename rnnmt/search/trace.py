@@ -40,7 +40,8 @@ class Trace:
     def improved(self, tokens: Sequence[int], logprob: float, expanded: int) -> None:
         score = self._ranking.rank(logprob, len(tokens))
         self.lines.append(
-            f"better after {expanded} prefixes: log p {logprob:.3f}  {self._spell(tokens)}  (score {score:.3f})"
+            f"better after {expanded} prefixes: log p {logprob:.3f}"
+            f"  {self._spell(tokens)}  (score {score:.3f})"
         )
 
     def exact_stop(self, proven: bool, expanded: int) -> None:

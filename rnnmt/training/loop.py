@@ -141,8 +141,8 @@ class Loop:
 
     def _diverged(self) -> RnnmtError:
         return RnnmtError(
-            f"training diverged at step {self.progress.step}: the loss is no longer finite. The last checkpoint"
-            " is intact; start again with a lower --learning-rate"
+            f"training diverged at step {self.progress.step}: the loss is no longer finite. The last"
+            " checkpoint is intact; start again with a lower --learning-rate"
         )
 
     def _record(self, rate: float) -> dict[str, Any]:

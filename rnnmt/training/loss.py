@@ -23,7 +23,7 @@ class OutputLoss(NamedTuple):
 def output_loss(
     outputs: Tensor, weight: Tensor, bias: Tensor, targets: Tensor, smoothing: float, spread: Tensor
 ) -> OutputLoss:
-    """`targets` index the rows of `weight`. Smoothing moves that much probability to the distribution `spread`."""
+    """`targets` index the rows of `weight`. Smoothing moves that much probability to `spread`."""
     weight_gradient, bias_gradient = torch.zeros_like(weight), torch.zeros_like(bias)
     outputs_gradients, right = [], []
     smoothed = (smoothing * spread).to(bias)

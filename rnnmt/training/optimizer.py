@@ -1,5 +1,6 @@
 """AdamW over flat buffers: float32 masters behind the working weights, which may be bfloat16."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 
@@ -34,9 +35,7 @@ class Optimizer:
         # Each lane updates a part. Matrices come first, and only they decay.
         matrices = sum(parameter.numel() for parameter in self.parameters.values() if parameter.dim() > 1)
         edges = [matrices * lane // lanes.count for lane in range(lanes.count + 1)]
-        self._parts = [
-            (slice(start, end), weight_decay) for start, end in zip(edges, edges[1:], strict=False)
-        ]
+        self._parts = [(slice(start, end), weight_decay) for start, end in itertools.pairwise(edges)]
         self._parts.append((slice(matrices, None), 0.0))
 
     def _views(self, flat: Tensor) -> list[Tensor]:
@@ -70,10 +69,10 @@ class Optimizer:
 
         def update(job: tuple[slice, float]) -> None:
             part, decay = job
-            buffers = [[buffer[part]] for buffer in (self.master, gradient, self._mean, self._square)]
             # The kernel behind AdamW(fused=True), whose class takes a second to import its compiler.
             torch._fused_adamw_(
-                *buffers, [], [steps], lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
+                [self.master[part]], [gradient[part]], [self._mean[part]], [self._square[part]], [], [steps],
+                lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
                 amsgrad=False, maximize=False, grad_scale=divisor,
             )  # fmt: skip
             self._working[part].copy_(self.master[part])

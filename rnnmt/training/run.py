@@ -145,7 +145,8 @@ def _announce(
     precision = str(learner.network.embeddings.dtype).removeprefix("torch.")
     processes = f", {group.size} processes" if group.size > 1 else ""
     logger.info(
-        f"Preset {manifest['preset']}: {len(learner.optimizer.master):,} parameters, {manifest['corpus']['pairs']:,} pairs;"
+        f"Preset {manifest['preset']}: {len(learner.optimizer.master):,} parameters,"
+        f" {manifest['corpus']['pairs']:,} pairs;"
         f" {precision} on {lanes.device}, {lanes.threads} threads{processes}"
     )
     for part in ("model", "learning"):

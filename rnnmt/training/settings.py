@@ -43,7 +43,7 @@ def _read_toml(path: PathLike) -> dict[str, Any]:
     return values
 
 
-def resolve(chosen: Mapping[str, Any], outlook: Outlook, parent: StoredModel | None) -> dict[str, Any]:
+def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None) -> dict[str, Any]:
     """The manifest's entries for a new run; `parent` is the model to fine-tune."""
     if parent:
         preset, model = parent.manifest["preset"], dataclasses.asdict(parent.config)

@@ -45,7 +45,7 @@ def open_run(
         _check_same_run(StoredModel(folder), chosen, corpus, parent)
     else:
         with MODEL_FOLDER.staging(folder) as staged:
-            _create(staged, settings.resolve(chosen, outlook, parent), corpus, outlook, parent, lanes)
+            _create(staged, settings.resolve(dict(chosen), outlook, parent), corpus, outlook, parent, lanes)
             MODEL_FOLDER.install(staged, folder)
     return StoredModel(folder)
 
