@@ -177,8 +177,13 @@ class Translator:
     ) -> list[ForcedScore]:
         """The log-probability of each target, given its source."""
         check_parallel(sources=sources, targets=targets)
+        return self._forced(sources, targets, range(first_line, first_line + len(sources)))
+
+    def _forced(
+        self, sources: Sequence[str], targets: Sequence[str], numbers: Sequence[int]
+    ) -> list[ForcedScore]:
         source_ids, target_ids = self._codec.encode(sources, "source"), self._codec.encode(targets, "target")
-        for number, pair in enumerate(zip(source_ids, target_ids, strict=True), first_line):
+        for number, *pair in zip(numbers, source_ids, target_ids, strict=True):
             _check_lengths(pair, number)
         scores = []
         for ids, logprobs in zip(target_ids, self._engine.force(source_ids, target_ids), strict=True):
@@ -268,6 +273,13 @@ def translations_for_text(
 ) -> list[Translation]:
     """For output that has a trace or links but no scores: the same texts as `translate` gives."""
     return translator._translations(lines, options, scored=False)
+
+
+def forced_scores(
+    translator: Translator, sources: Sequence[str], targets: Sequence[str], numbers: Sequence[int]
+) -> list[ForcedScore]:
+    """`rescore` for pairs whose line `numbers`, from 0, are not consecutive."""
+    return translator._forced(sources, targets, numbers)
 
 
 def _listed(lines: Iterable[str]) -> list[str]:

@@ -58,6 +58,8 @@ def run(arguments: list[str]) -> int:
         message, code = str(error), error.exit_code
     except typer.TyperException as error:
         message, code = " ".join(error.format_message().split()), error.exit_code
+    except BrokenPipeError:
+        return 0
     except OSError as error:
         message, code = f"{error.filename or 'cannot write'}: {error.strerror or error}", 1
     except (MemoryError, RuntimeError) as error:
@@ -67,7 +69,7 @@ def run(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return 130
     except SystemExit as stop:
-        return int(stop.code or 0)
+        return 0 if isinstance(stop.__context__, BrokenPipeError) else int(stop.code or 0)  # from typer
     finally:
         logger.removeHandler(handler)
     note(f"error: {message}")

@@ -71,12 +71,12 @@ def _as_object(number: int, forced: "ForcedScore") -> dict[str, Any]:
 def _reranked(
     translator: "Translator", lists: list[tuple[str, list[nbest.Entry]]], ranking: Ranking, format: str
 ) -> Iterator[str]:
+    from rnnmt.translator import forced_scores
+
     feature = nbest.next_free_feature(entry for _, entries in lists for entry in entries)
-    done = 0
     for chunk in chunks(lists, 100):
-        pairs = [(source, entry.text) for source, entries in chunk for entry in entries]
-        scores = iter(translator.rescore(*zip(*pairs, strict=True), first_line=done))
-        done += len(pairs)
+        rows = [(source, entry.text, entry.line) for source, entries in chunk for entry in entries]
+        scores = iter(forced_scores(translator, *zip(*rows, strict=True)))
         for _, entries in chunk:
             scored = [
                 (

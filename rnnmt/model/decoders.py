@@ -180,6 +180,10 @@ class StackedDecoder(Decoder):
         if self.attention is not None:
             self.keys = nn.Linear(size, size, bias=False)
             self.values = nn.Linear(size, size, bias=False)
+        # The stream starts as an embedding and ends in a product with the same table, so a fresh network
+        # would predict its own input, and take hundreds of steps to unlearn that. Mixed signs cancel it.
+        last_norm = [module for module in self.modules() if isinstance(module, nn.LayerNorm)][-1]
+        last_norm.weight.data[::2] = -1
 
     def remember(self, source: Encoded, drop: Drop) -> Memory | None:
         if self.attention is None:

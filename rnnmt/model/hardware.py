@@ -57,6 +57,6 @@ class Lanes:
     def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if len(items) > 1 and self.count > 1:
             return list(self._pool.map(function, items))
-        if torch.get_num_threads() != self.threads:
-            torch.set_num_threads(self.threads)
+        # A lone item is too small to share: on a busy machine its threads would mostly wait for each other.
+        _use_threads(self.threads // self.count)
         return [function(item) for item in items]

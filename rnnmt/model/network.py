@@ -16,6 +16,8 @@ from rnnmt.text.vocabulary import END, PAD, START
 
 Ids = Sequence[int] | np.ndarray
 
+_FIRST_NORM = 0.4  # of a fresh embedding; short ones are soon outweighed by what is learnt
+
 
 class Network(nn.Module):
     def __init__(self, config: ModelConfig, vocabulary_size: int) -> None:
@@ -32,7 +34,7 @@ class Network(nn.Module):
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             network = cls(config, vocabulary_size)
-            nn.init.normal_(network.embeddings, std=config.embedding_size**-0.5)
+            nn.init.normal_(network.embeddings, std=_FIRST_NORM / math.sqrt(config.embedding_size))
         return network
 
     @classmethod

@@ -23,9 +23,9 @@ class PackedLinear(nn.Module):
 
 
 def quantize(values: Tensor) -> tuple[Tensor, Tensor]:
-    """8-bit rows and their scales. With a scale for each row, no sentence depends on its neighbours."""
+    """Rows of whole numbers up to 127, and their scales. So no sentence depends on its neighbours."""
     scales = values.abs().amax(1, keepdim=True).clamp_(min=1e-12).div_(127)
-    return (values / scales).round_().to(torch.int8), scales
+    return (values / scales).round_(), scales
 
 
 class Int8Linear(nn.Module):
@@ -34,12 +34,15 @@ class Int8Linear(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         rows, scales = quantize(weight.detach())
-        self._weight, self._scales = rows.T.contiguous(), scales.T
+        # Without VNNI, PyTorch's integer product is 40 times slower than one of the same numbers as floats.
+        kind = torch.int8 if has_feature("avx512_vnni") else torch.float32
+        self._weight, self._scales = rows.T.contiguous().to(kind), scales.T
         self._bias = torch.zeros(len(weight)) if bias is None else bias.detach()
 
     def forward(self, inputs: Tensor) -> Tensor:
         rows, scales = quantize(inputs.flatten(0, -2))
-        products = torch._int_mm(rows, self._weight).float().mul_(scales)
+        multiply = torch._int_mm if self._weight.dtype == torch.int8 else torch.mm
+        products = multiply(rows.to(self._weight.dtype), self._weight).float().mul_(scales)
         return torch.addcmul(self._bias, products, self._scales, out=products).view(*inputs.shape[:-1], -1)
 
 

@@ -5,7 +5,7 @@ Here each step uses a detached weight, and the gradient is formed once, from the
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 import torch
 from torch import Tensor, nn
@@ -13,9 +13,13 @@ from torch import Tensor, nn
 Step = Callable[[Tensor], Tensor]
 
 
+def _defers(layer: nn.Module) -> TypeGuard[nn.Linear]:
+    return torch.is_grad_enabled() and isinstance(layer, nn.Linear)
+
+
 def stepwise(layer: nn.Module, rows: int, steps: int, addend: Tensor | None = None) -> Step:
     """A function to call `steps` times: call t returns `layer(x) + addend[:, t]` for x of `rows` rows."""
-    if not (torch.is_grad_enabled() and isinstance(layer, nn.Linear)):
+    if not _defers(layer):
         if addend is None:
             return layer
         plain = iter(addend.unbind(1))

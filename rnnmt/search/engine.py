@@ -1,6 +1,8 @@
 """Token ids to token ids: loaded models, batching, and the choice of search."""
 
 import functools
+import logging
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -27,9 +29,12 @@ from rnnmt.storage import load_arrays
 
 _DECODING_LANES = 4
 _BATCH_ROWS = 512  # hypotheses
+_FEWEST_ROWS = 8  # sentences that are worth a lane
 _BATCH_TOKENS = 4000  # source tokens
 
 R = TypeVar("R")
+
+logger = logging.getLogger("rnnmt")
 
 
 class Outcome(NamedTuple):
@@ -45,7 +50,14 @@ class Engine:
         self._precision = hardware.precision
         self._lanes = Lanes(hardware, _DECODING_LANES)
         self._vocabulary = models[0].codec.vocabulary
-        self._stored_weights = [model.weights()[0] for model in models]
+        self._stored_weights = []
+        for model in models:
+            arrays, record = model.weights()
+            self._stored_weights.append(arrays)
+            if not record["step"]:
+                logger.warning(
+                    "%s was stopped before its first update: run `rnnmt train` again", model.folder
+                )
         self._loaded: dict[str, list[Network]] = {}
 
     def _networks(self, approximate: bool = False) -> list[Network]:
@@ -70,7 +82,8 @@ class Engine:
         self, run: Callable[[list[int]], list[R]], lengths: Sequence[int], most_rows: int
     ) -> list[R]:
         """`run` maps the indices of a batch to its results; they come back in the order of `lengths`."""
-        batches = list(by_length(lengths, most_rows, _BATCH_TOKENS))
+        fair_share = max(_FEWEST_ROWS, math.ceil(len(lengths) / self._lanes.count))
+        batches = list(by_length(lengths, min(most_rows, fair_share), _BATCH_TOKENS))
         results: dict[int, R] = {}
         for batch, each in zip(batches, self._lanes.map(torch.inference_mode()(run), batches), strict=True):
             results.update(zip(batch, each, strict=True))

@@ -29,6 +29,7 @@ class Entry:
     score: float
     links: str | None = None
     rest: tuple[str, ...] = ()  # further fields, as Moses may write them
+    line: int = dataclasses.field(default=0, compare=False)  # in the list that it was read from, from 0
 
     def __str__(self) -> str:
         links = [] if self.links is None else [self.links]
@@ -73,7 +74,7 @@ def with_sources(
 ) -> Iterator[tuple[str, list[Entry]]]:
     """Each sentence's source and entries. IDs may skip sentences, but must not fall."""
     numbered = (
-        (number, parse(line, f"{name}, line {number}"))
+        (number, dataclasses.replace(parse(line, f"{name}, line {number}"), line=number - 1))
         for number, line in enumerate(lines, 1)
         if line.strip()
     )

@@ -1,0 +1,45 @@
+"""Train and time rnnmt. Runs in the benchmark's folder."""
+
+import json
+import statistics
+from importlib.metadata import version
+from pathlib import Path
+
+from measure import THREADS, TRAINING_SECONDS, known, median_of_three, record, run, time_decoder
+
+REFERENCE_SIZE = "--preset rnnsearch --embedding-size 256 --hidden-size 512 --batch-tokens 2048"
+
+
+def train(name: str, flags: str, seconds: int) -> None:
+    if not known(f"{name}.train"):
+        result = run(
+            f"rnnmt train -m {name} --force --threads {THREADS} --time {seconds} {flags}", f"{name}.log"
+        )
+        log = map(json.loads, Path(name, "log.jsonl").read_text().splitlines())
+        speed = statistics.median(report["tokens_per_second"] for report in log)
+        record(f"{name}.train", {**result, "tokens_per_second": speed})
+
+
+def time_scoring() -> None:
+    text = Path("train.de").read_text("utf-8").splitlines(keepends=True)
+    Path("score.hyp").write_text("".join(text[:2000]), "utf-8")
+    Path("score.ref").write_text("".join(text[2000:4000]), "utf-8")
+    commands = {
+        "score.rnnmt": "rnnmt score score.hyp score.ref > last.out",
+        "score.sacrebleu": "sacrebleu score.ref -i score.hyp > last.out",
+        "import-torch": "python -c 'import torch'",
+    }
+    for name, command in commands.items():
+        if not known(name):
+            record(name, median_of_three(command))
+
+
+if __name__ == "__main__":
+    record("rnnmt.versions", {name: version(name) for name in ("rnnmt", "torch")})
+    run("rnnmt preprocess train.en train.de --valid valid.en valid.de --vocab-size 8000", "last.log")
+    train("rnnmt", "", TRAINING_SECONDS)
+    train("rnnmt-rnnsearch", REFERENCE_SIZE, min(120, TRAINING_SECONDS))  # for its speed alone
+    translate = f"rnnmt translate -m rnnmt --threads {THREADS} --beam {{beam}} {{source}}"
+    time_decoder("rnnmt", translate, "en")
+    time_decoder("rnnmt-float32", f"{translate} --precision float32", "en")
+    time_scoring()

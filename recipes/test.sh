@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Install rnnmt with its development tools, and run the tests. Arguments go to pytest.
+set -euo pipefail
+# shellcheck source=recipes/common.sh
+. "$(dirname "$0")/common.sh"
+
+use_rnnmt '[dev]'
+cd "$ROOT"
+python -m pytest "$@"

@@ -1,0 +1,110 @@
+"""Each tuned path against the plain definition, and the equations against their papers."""
+
+import numpy as np
+import pytest
+import torch
+from support import ARCHITECTURES, every_architecture
+from torch import nn
+
+from rnnmt.model.attention import SCORES
+from rnnmt.model.dropout import MaskPool
+from rnnmt.model.network import Network, padded, shifted
+from rnnmt.model.precision import for_decoding
+from rnnmt.model.recurrent import Recurrent
+from rnnmt.search.forced import force
+from rnnmt.search.stepper import NetworkStepper
+
+SOURCES = [[4, 5, 6, 7, 8], [9], [5, 4, 4]]
+TARGETS = [[6, 6], [4, 5, 9, 8], [7]]
+
+
+def batch():
+    return torch.from_numpy(padded(SOURCES)), torch.from_numpy(shifted(padded(TARGETS)))
+
+
+@every_architecture
+@torch.no_grad()
+def test_a_forced_batch_equals_its_sentences_stepped_alone(config):
+    network = Network.fresh(config, 10, seed=1)
+    for source, target, forced in zip(SOURCES, TARGETS, force(network, SOURCES, TARGETS), strict=True):
+        position, stepped = NetworkStepper(network).start([source], None), []
+        for previous, token in zip(shifted(padded([target]))[0], padded([target])[0], strict=True):
+            logprobs, position = position.advance(np.array([[previous]]))
+            stepped.append(float(logprobs[0, 0, token]))
+        assert stepped == pytest.approx(forced.logprobs, abs=1e-5)
+
+
+@every_architecture
+def test_deferred_and_fused_gradients_equal_plain_autograd(config, monkeypatch):
+    network = Network.fresh(config, 10, seed=1)
+
+    def gradients():
+        loss = network.logits(network(*batch()).outputs).sin().sum()
+        return torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
+
+    tuned = gradients()
+    monkeypatch.setattr(Recurrent, "fused", Recurrent.looped)
+    monkeypatch.setattr("rnnmt.model.stepwise._defers", lambda layer: False)
+    torch.testing.assert_close(tuned, gradients(), atol=2e-4, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("cell", "kind"), [("gru", nn.GRU), ("lstm", nn.LSTM)])
+def test_cells_equal_pytorchs(cell, kind):
+    ours, theirs = Recurrent(cell, 5, 7), kind(5, 7, batch_first=True)
+    theirs.weight_ih_l0, theirs.bias_ih_l0 = ours.input.weight, ours.input.bias
+    theirs.weight_hh_l0, theirs.bias_hh_l0 = ours.state.weight, ours.state.bias
+    inputs = torch.randn(3, 4, 5)
+    first, state = ours(inputs[:, :1])
+    torch.testing.assert_close(torch.cat([first, ours(inputs[:, 1:], state)[0]], 1), theirs(inputs)[0])
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_attention_is_the_softmax_of_its_score_over_real_positions(name):
+    attention, state, annotations = SCORES[name](4, 1), torch.randn(4), torch.randn(3, 4)
+
+    def score(h):
+        if name == "concat":
+            joined = torch.cat([attention.query.weight, attention.key.weight], 1)
+            return attention.v @ torch.tanh(joined @ torch.cat([state, h]) + attention.key.bias)
+        return state @ (attention.key.weight @ h if name == "general" else h)
+
+    expected = torch.stack([score(h) for h in annotations[:2]]).softmax(0)
+    memory = attention.remember(annotations[None], annotations[None], torch.tensor([[True, True, False]]))
+    context, weights = attention(attention.query(state[None]), memory)
+    torch.testing.assert_close(weights.flatten(), torch.cat([expected, torch.zeros(1)]))
+    torch.testing.assert_close(context[0], expected @ annotations[:2])
+
+
+@pytest.mark.parametrize(("preset", "sees_its_input"), [("rnnsearch", False), ("luong", True)])
+def test_bahdanau_attends_before_the_update_and_luong_after(preset, sees_its_input):
+    network = Network.fresh(ARCHITECTURES[preset], 10, seed=1)
+    first, second = (
+        network(torch.tensor([[4, 5, 3]]), torch.tensor([[token]])).attention for token in (6, 7)
+    )
+    assert torch.equal(first, second) != sees_its_input
+
+
+@every_architecture
+@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
+@torch.no_grad()
+def test_reduced_precision_stays_close(config, precision):
+    plain = force(Network.fresh(config, 10, seed=1), SOURCES, TARGETS)
+    reduced = force(
+        for_decoding(Network.fresh(config, 10, seed=1), precision, torch.device("cpu")), SOURCES, TARGETS
+    )
+    errors = np.concatenate(
+        [one.logprobs - other.logprobs for one, other in zip(plain, reduced, strict=True)]
+    )
+    assert 0 < np.abs(errors).max() < 0.15
+
+
+def test_dropout_keeps_the_mean_and_varies():
+    drop = MaskPool(0.25, 1, torch.zeros(1)).dropout(np.random.default_rng(1))
+    first, second, huge = (
+        drop(torch.ones(20000)),
+        drop(torch.ones(20000)),
+        drop(torch.ones(3 * MaskPool.SIZE)),
+    )
+    assert float((first == 0).float().mean()) == pytest.approx(0.25, abs=0.02)
+    assert float(huge.mean()) == pytest.approx(1, abs=0.01)
+    assert not torch.equal(first, second)

@@ -1,0 +1,156 @@
+"""Every search against enumeration, on probability tables and on tiny networks."""
+
+import dataclasses
+import itertools
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import ARCHITECTURES
+
+from rnnmt.config import SearchOptions
+from rnnmt.model.network import Network
+from rnnmt.search.beam import beam_search
+from rnnmt.search.ensemble import Ensemble
+from rnnmt.search.exact import exact_search
+from rnnmt.search.forced import force
+from rnnmt.search.sampling import sample
+from rnnmt.search.space import Space
+from rnnmt.search.stepper import NetworkStepper
+from rnnmt.text.vocabulary import END, PAD, START, UNKNOWN
+
+SIZE, BLANK, WORDS = 7, 4, (4, 5, 6)
+seeds, penalties, limits = st.integers(0, 10**6), st.sampled_from([0, 0.6, 1]), st.integers(1, 4)
+
+
+@dataclasses.dataclass(frozen=True)
+class Table:
+    """A stepper, and its own position: each source and prefix has a random distribution."""
+
+    seed: int
+    rows: tuple = ()
+
+    def logprobs(self, history):
+        return np.log(
+            np.random.default_rng([self.seed, len(history), *history]).dirichlet([0.6] * SIZE) + 1e-9
+        )
+
+    def score(self, source, tokens):
+        return sum(
+            self.logprobs((*source, START, *tokens[:n]))[token] for n, token in enumerate((*tokens, END))
+        )
+
+    def start(self, sources, candidates):
+        return Table(self.seed, tuple(map(tuple, sources)))
+
+    def advance(self, tokens):
+        rows = tuple((*row, token) for row, token in zip(self.rows, tokens.ravel().tolist(), strict=True))
+        logprobs = np.array([self.logprobs(row) for row in rows], np.float32)
+        return torch.from_numpy(logprobs).view(*tokens.shape, SIZE), Table(self.seed, rows)
+
+    def select(self, rows, sentences=None):
+        return Table(self.seed, tuple(self.rows[row] for row in rows))
+
+
+def space(*limits):
+    return Space([PAD, UNKNOWN, START], [BLANK], np.array(limits))
+
+
+def everything(limit):
+    hypotheses = (
+        tokens for length in range(1, limit + 1) for tokens in itertools.product(WORDS, repeat=length)
+    )
+    return [tokens for tokens in hypotheses if set(tokens) != {BLANK}]
+
+
+def check_against(logprobs, stepper, limit, penalty):
+    scores = {tokens: logprob / (len(tokens) + 1) ** penalty for tokens, logprob in logprobs.items()}
+    [wide] = beam_search(stepper, [[5]], space(limit), SearchOptions(beam=200, length_penalty=penalty))
+    assert {one.tokens: one.score for one in wide} == pytest.approx(scores, abs=1e-4)
+    found, proven = exact_search(stepper, [5], space(limit), SearchOptions(beam=1, length_penalty=penalty))
+    assert proven
+    for best in (wide[0], found[0]):
+        assert (best.score, scores[best.tokens]) == pytest.approx((max(scores.values()),) * 2, abs=1e-4)
+
+
+@given(seeds, limits, penalties)
+def test_a_wide_beam_and_exact_search_equal_enumeration_on_a_table(seed, limit, penalty):
+    table = Table(seed)
+    check_against({tokens: table.score([5], tokens) for tokens in everything(limit)}, table, limit, penalty)
+
+
+@given(st.sampled_from(sorted(ARCHITECTURES)), seeds, limits, penalties)
+@torch.no_grad()
+def test_a_wide_beam_and_exact_search_equal_enumeration_on_a_network(name, seed, limit, penalty):
+    network, targets = Network.fresh(ARCHITECTURES[name], SIZE, seed), everything(limit)
+    network.embeddings *= 4
+    logprobs = [float(one.logprobs.sum()) for one in force(network, [[5]] * len(targets), targets)]
+    check_against(dict(zip(targets, logprobs, strict=True)), NetworkStepper(network), limit, penalty)
+
+
+@given(seeds, st.integers(1, 8), penalties)
+def test_exact_search_claims_a_proof_only_for_the_best(seed, budget, penalty):
+    table, options = Table(seed), SearchOptions(beam=1, search_budget=budget, length_penalty=penalty)
+    found, proven = exact_search(table, [5], space(4), options)
+    best = max(options.rank(table.score([5], tokens), len(tokens)) for tokens in everything(4))
+    assert not proven or found[0].score == pytest.approx(best, abs=1e-4)
+    assert found[0].score >= beam_search(table, [[5]], space(4), options)[0][0].score
+
+
+def plain_beam(table, source, limit, beam, stop_after):
+    live, finished = [((), 0.0)], []
+    while live and len(finished) < stop_after:
+        extended = []
+        for tokens, total in live:
+            has_text = set(tokens) - {BLANK}
+            allowed = (
+                [] if len(tokens) == limit else WORDS if has_text or len(tokens) + 1 < limit else WORDS[1:]
+            )
+            logprobs = table.logprobs((*source, START, *tokens))
+            extended += [
+                ((*tokens, token), total + logprobs[token]) for token in (*allowed, *[END] * bool(has_text))
+            ]
+        kept = sorted(extended, key=lambda one: -one[1])[:beam]
+        finished += [tokens[:-1] for tokens, _ in kept if tokens[-1] == END]
+        live = [one for one in kept if one[0][-1] != END]
+    return set(finished)
+
+
+@given(seeds, st.lists(st.integers(1, 7), min_size=1, max_size=8), st.integers(1, 5), st.integers(1, 6))
+def test_a_batched_beam_equals_the_textbook_one_sentence_by_sentence(seed, limits, beam, stop_after):
+    table, sources = Table(seed), [[number] for number in range(len(limits))]
+    found = beam_search(table, sources, space(*limits), SearchOptions(beam=beam, stop_after=stop_after))
+    expected = [plain_beam(table, *each, beam, stop_after) for each in zip(sources, limits, strict=True)]
+    assert [{one.tokens for one in each} for each in found] == expected
+
+
+@settings(max_examples=15)
+@given(seeds, penalties)
+def test_an_ensemble_is_searched_by_its_weighted_mean(seed, penalty):
+    first, second = Table(seed), Table(seed + 1)
+    logprobs = {t: 0.25 * first.score([5], t) + 0.75 * second.score([5], t) for t in everything(3)}
+    check_against(logprobs, Ensemble([first, second], [0.25, 0.75]), 3, penalty)
+
+
+@pytest.mark.parametrize(("temperature", "top_k"), [(1, None), (0.5, None), (2, 2)])
+def test_sampled_frequencies_match_the_probabilities(temperature, top_k):
+    table, draws = Table(3), 3000
+    options = SearchOptions(search="sample", temperature=temperature, top_k=top_k)
+
+    def chance(prefix, token, allowed):
+        weights = np.exp(table.logprobs((5, START, *prefix)) / temperature)
+        kept = sorted(allowed, key=lambda one: -weights[one])[:top_k]
+        return weights[token] / weights[kept].sum() if token in kept else 0
+
+    no_blanks = Space([PAD, UNKNOWN, START], [], np.full(draws, 2))
+    found = sample(table, [[5]] * draws, no_blanks, options, [[n] for n in range(draws)])
+    counts = Counter(one.tokens for one in found)
+    for first, second in itertools.product(WORDS, (*WORDS, END)):
+        expected = chance((), first, WORDS) * chance((first,), second, (*WORDS, END))
+        assert counts[(first,) if second == END else (first, second)] / draws == pytest.approx(
+            expected, abs=0.03
+        )
+    assert found[0].logprob == pytest.approx(table.score([5], found[0].tokens), abs=1e-4)

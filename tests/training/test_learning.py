@@ -1,0 +1,114 @@
+"""The loss, the optimiser and the schedule, and that every preset learns."""
+
+import numpy as np
+import pytest
+import torch
+from support import ARCHITECTURES, SMALL, last_weights, same_weights
+
+import rnnmt
+from rnnmt.config import Budget, Hardware, LearningConfig
+from rnnmt.model.folder import StoredModel
+from rnnmt.model.hardware import Lanes
+from rnnmt.model.network import Network
+from rnnmt.model.presets import PRESETS
+from rnnmt.training.loss import draw_rivals, output_loss
+from rnnmt.training.optimizer import BETAS, CLIP, EPSILON, Optimizer
+from rnnmt.training.schedule import Progress, Schedule
+
+
+def test_the_chunked_loss_equals_cross_entropy():
+    torch.manual_seed(1)
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((1100, 8), (30, 8), (30,))]
+    targets, logits = torch.randint(30, (1100,)), torch.nn.functional.linear(*inputs)
+    plain = torch.nn.functional.cross_entropy
+    loss = output_loss(*inputs, targets, 0.1, torch.full((30,), 1 / 30))
+    assert loss.cross_entropy == pytest.approx(plain(logits, targets, reduction="sum").item(), rel=1e-5)
+    expected = torch.autograd.grad(plain(logits, targets, reduction="sum", label_smoothing=0.1), inputs)
+    torch.testing.assert_close(loss[1:], expected, atol=1e-3, rtol=1e-4)
+
+
+def test_the_sampled_softmax_has_an_unbiased_denominator():
+    random = np.random.default_rng(1)
+    weights, terms, targets = 1 / np.arange(1, 2001), random.random(2000), np.array([7, 1900])
+    draws = [draw_rivals(targets, weights, 200, random) for _ in range(300)]
+    assert all(
+        len(tokens) < 300 and (counts[np.isin(tokens, targets)] == [1, 1]).all() for tokens, counts in draws
+    )
+    assert np.mean([terms[tokens] @ counts for tokens, counts in draws]) == pytest.approx(
+        terms.sum(), rel=0.03
+    )
+
+
+def test_the_optimiser_equals_adamw_with_clipping():
+    ours, theirs = (Network.fresh(ARCHITECTURES["default"], 10, seed=1) for _ in range(2))
+    optimizer = Optimizer(ours, torch.float32, 0.1, Lanes(Hardware(threads=2, device="cpu"), 2))
+    ordered = [theirs.get_parameter(name) for name in optimizer.parameters]
+    plain = torch.optim.AdamW(
+        [{"params": [each], "weight_decay": 0.1 * (each.dim() > 1)} for each in ordered], 0.01, BETAS, EPSILON
+    )
+    for number, tokens in enumerate([1, 1000, 5], 1):
+        for parameter in ordered:
+            parameter.grad = torch.randn_like(parameter)
+        assert optimizer.step(torch.cat([each.grad.flatten() for each in ordered]) * 1, tokens, 0.01, number)
+        for parameter in ordered:
+            parameter.grad /= tokens
+        torch.nn.utils.clip_grad_norm_(ordered, CLIP)
+        plain.step()
+    assert not optimizer.step(torch.full_like(optimizer.master, torch.nan), 1, 0.01, 4)
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+
+
+def test_the_rate_warms_up_and_falls_to_zero_while_teacher_forcing_falls_from_one():
+    learning = LearningConfig(learning_rate=1.0, warmup_steps=10, teacher_forcing=0.6)
+    schedule = Schedule(Budget(steps=100), learning, 50, None, 2)
+    stages = [schedule.stage(Progress(step=step), step / 100) for step in (0, 25, 65, 100)]
+    assert [stage.rate for stage in stages] == pytest.approx([0.1, 1, 0.5, 0])
+    assert [stage.teacher_forcing for stage in stages] == pytest.approx([1, 0.8, 0.6, 0.6])
+
+
+def test_a_time_budget_counts_the_seconds_of_earlier_commands():
+    schedule = Schedule(Budget(time="2m"), LearningConfig(), 50, None, 2)
+    assert schedule.share(Progress(step=9, seconds=65, setup_seconds=10)) == pytest.approx(0.5)
+    assert schedule.share(Progress(step=9, seconds=115, setup_seconds=10), reserve=5) == 1
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_each_preset_learns_to_reverse(reverser, reversal, preset):
+    sources, targets = ((reversal / name).read_text().splitlines() for name in ("valid.src", "valid.tgt"))
+    outputs = rnnmt.Translator.load(reverser(preset)).translate(sources)
+    assert np.mean(np.array(outputs) == targets) > 0.9
+
+
+def test_two_lanes_make_the_update_of_one(reversal, tmp_path):
+    options = {**SMALL, "data": reversal / "prepared", "steps": 3, "dropout": 0.0, "word_dropout": 0.0}
+    for threads in (1, 2):
+        rnnmt.train(**options | {"threads": threads, "model": tmp_path / str(threads), "learning_rate": 1e-3})
+    torch.testing.assert_close(last_weights(tmp_path / "1"), last_weights(tmp_path / "2"), atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("preset", ["default", "rnnsearch", "luong"])
+def test_bfloat16_learns_like_float32(reversal, tmp_path, preset):
+    options = {**SMALL, "data": reversal / "prepared", "steps": 12, "batch_tokens": 128, "preset": preset}
+    full, half = (
+        rnnmt.train(**options | {"model": tmp_path / name, "precision": name}).perplexity
+        for name in ("float32", "bfloat16")
+    )
+    assert half != full and half == pytest.approx(full, rel=0.05)
+
+
+def test_scheduled_sampling_changes_what_is_learnt(reversal, tmp_path):
+    for share in (1.0, 0.5):
+        rnnmt.train(
+            data=reversal / "prepared", model=tmp_path / str(share), steps=4, teacher_forcing=share, **SMALL
+        )
+    assert not same_weights(tmp_path / "1.0", tmp_path / "0.5")
+
+
+def test_without_a_budget_the_rate_falls_and_training_stops(reversal, tmp_path):
+    report = rnnmt.train(
+        data=reversal / "prepared", model=tmp_path / "m", valid_every=25, patience=2, **SMALL
+    )
+    log = StoredModel(tmp_path / "m").log()
+    assert report.bleu == max(record.get("bleu", 0) for record in log)
+    assert log[-1]["step"] == report.steps
+    assert log[-1]["learning_rate"] < StoredModel(tmp_path / "m").learning.learning_rate
