@@ -34,6 +34,8 @@ class Decoded(NamedTuple):
 class Decoder(nn.Module):
     """What the decoders share: a first state made from the encoder's last, and a score."""
 
+    gain = 1.0  # scales the outputs, which meet short embeddings in the output layer
+
     def __init__(self, config: ModelConfig, summary_size: int) -> None:
         super().__init__()
         self.config = config
@@ -65,6 +67,8 @@ class BahdanauDecoder(Decoder):
 
     Without attention it is RNNencdec, whose c_i is always the encoder's summary.
     """
+
+    gain = 2.0
 
     def __init__(self, config: ModelConfig) -> None:
         size, embedding = config.hidden_size, config.embedding_size
@@ -111,6 +115,8 @@ class LuongDecoder(Decoder):
     Input feeding gives that output to f at the next step. Without attention this is the plain
     encoder-decoder, which predicts from s_i alone.
     """
+
+    gain = 5.0
 
     def __init__(self, config: ModelConfig) -> None:
         size, embedding = config.hidden_size, config.embedding_size

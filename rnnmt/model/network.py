@@ -62,7 +62,8 @@ class Network(nn.Module):
         self, previous: Tensor, state: DecoderState, memory: Memory | None, drop: Drop = keep_all
     ) -> Decoded:
         """`previous` is [rows, steps]: at each step, the token before the one to predict."""
-        return self.decoder(self.embed(previous, drop), state, memory, drop)
+        decoded, gain = self.decoder(self.embed(previous, drop), state, memory, drop), self.decoder.gain
+        return decoded if gain == 1 else decoded._replace(outputs=gain * decoded.outputs)
 
     def forward(self, source: Tensor, previous: Tensor, drop: Drop = keep_all) -> Decoded:
         """Teacher forcing."""

@@ -5,62 +5,70 @@ import math
 from typing import Any
 
 from rnnmt.config import Budget
-from rnnmt.data.corpus import Corpus
 from rnnmt.model.presets import PRESETS
 
 _OPEN_ENDED_EPOCHS = 30
+_MEMORY_EPOCHS = 4  # weight decay makes the weights forget over about this long
+
+
+def usual_speed(cores: int, bfloat16: bool) -> float:
+    """Target tokens a second of the default model at width 256."""
+    return (15_000 if bfloat16 else 6_000) * (cores / 2) ** 0.75
 
 
 @dataclasses.dataclass(frozen=True)
 class Outlook:
     """What a run is expected to amount to. It is reckoned, never timed, so that runs can be repeated."""
 
+    budget: Budget
     corpus_tokens: int  # target tokens in an epoch
-    tokens: float  # target tokens in the whole run
-    seconds: float
+    speed: float  # this machine's `usual_speed`, which matters only to a time budget
+    batch_tokens: int | None  # if the user set it
 
-    @classmethod
-    def of(cls, corpus: Corpus, budget: Budget, batch_tokens: int | None, speed: float) -> "Outlook":
-        """`speed` is the machine's, in target tokens a second; it matters only to a time budget."""
+    def tokens(self, width: int = 256) -> float:
+        """Target tokens in the whole run."""
+        budget = self.budget
         limits = [
-            budget.seconds and budget.seconds * speed,
-            budget.epochs and budget.epochs * corpus.target_tokens,
-            budget.steps and budget.steps * min(batch_tokens or 1024, corpus.target_tokens),
+            budget.seconds and budget.seconds * self.speed * (256 / max(96, width)) ** 1.4,
+            budget.epochs and budget.epochs * self.corpus_tokens,
+            budget.steps and budget.steps * min(self.batch_tokens or 1024, self.corpus_tokens),
         ]
-        tokens = min(filter(None, limits), default=_OPEN_ENDED_EPOCHS * corpus.target_tokens)
-        return cls(corpus.target_tokens, tokens, tokens / (speed if budget.seconds else usual_speed(2, True)))
+        return min(filter(None, limits), default=_OPEN_ENDED_EPOCHS * self.corpus_tokens)
 
     @property
-    def epochs(self) -> float:
-        return self.tokens / self.corpus_tokens
-
-
-def usual_speed(cores: int, bfloat16: bool) -> float:
-    """Target tokens a second of the default model."""
-    return (10_000 if bfloat16 else 4_000) * 2 * (cores / 2) ** 0.75
+    def seconds(self) -> float:
+        return self.tokens() / (self.speed if self.budget.seconds else usual_speed(2, bfloat16=False))
 
 
 def _between(value: float, least: float, most: float) -> float:
     return max(least, min(most, value))
 
 
-def learning_defaults(preset: str, outlook: Outlook, fine_tuning: bool) -> dict[str, Any]:
-    batch_tokens = 256 * round(
-        _between(math.sqrt(outlook.tokens / 2), 256, min(8192, outlook.corpus_tokens / 20)) / 256
-    )
-    doublings = math.log2(max(1, outlook.epochs))
-    return {
-        "batch_tokens": max(256, batch_tokens),
-        "learning_rate": 0.001 if fine_tuning else 0.004 if preset == "default" else 0.003,
-        "warmup_steps": round(_between(outlook.tokens / max(256, batch_tokens) / 10, 1, 200)),
-        "weight_decay": 0.05,
-        "dropout": round(_between(0.06 * (doublings - 1), 0, 0.4), 2),
-        "word_dropout": round(_between(0.03 * (doublings - 2), 0, 0.15), 2),
-        "label_smoothing": 0.1,
-        "softmax_sample": 512 if preset == "default" else 0,
-        "guidance": 0.3 if preset == "default" else 0.0,
-    }
-
-
 def model_defaults(preset: str, outlook: Outlook) -> dict[str, Any]:
-    return dataclasses.asdict(PRESETS[preset])
+    model = dataclasses.asdict(PRESETS[preset])
+    if preset == "default":
+        affordable = 160 * (outlook.tokens() / 600_000) ** 0.22
+        useful = 256 * (outlook.corpus_tokens / 400_000) ** 0.25
+        width = 32 * round(_between(min(affordable, useful), 96, 512) / 32)
+        model |= {"hidden_size": width, "embedding_size": width, "encoder_layers": 1 if width < 160 else 2}
+    return model
+
+
+def learning_defaults(preset: str, width: int, outlook: Outlook, fine_tuning: bool) -> dict[str, Any]:
+    tokens = outlook.tokens(width)
+    suitable = min(_between(math.sqrt(tokens / 2), 512, 8192), outlook.corpus_tokens / 20)
+    batch_tokens = outlook.batch_tokens or 256 * max(1, round(suitable / 256))
+    rate = (0.005 if preset == "default" else 0.004) * math.sqrt(128 / max(64, width))
+    decay = 0 if fine_tuning else batch_tokens / (rate * _MEMORY_EPOCHS * outlook.corpus_tokens)
+    doublings = math.log2(max(1, tokens / outlook.corpus_tokens))  # of the number of epochs
+    return {
+        "batch_tokens": batch_tokens,
+        "learning_rate": round(rate / 3 if fine_tuning else rate, 5),
+        "warmup_steps": round(_between(tokens / batch_tokens / 12, 1, 200)),
+        "weight_decay": round(_between(decay, 0.02, 1), 2),
+        "dropout": round(_between(0.06 * (doublings - 1), 0, 0.35), 2),
+        "word_dropout": round(_between(0.02 * (doublings - 2), 0, 0.1), 2),
+        "label_smoothing": 0.1,
+        "softmax_sample": 512,
+        "guidance": 0.2 if preset == "default" else 0.0,
+    }

@@ -64,7 +64,7 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
         native_bfloat16(lanes.device) if options.precision == "auto" else options.precision == "bfloat16"
     )
     cores = group.size * (lanes.threads if lanes.device.type == "cpu" else _GPU_AS_CORES)
-    outlook = Outlook.of(corpus, budget, chosen.get("batch_tokens"), usual_speed(cores, bfloat16))
+    outlook = Outlook(budget, corpus.target_tokens, usual_speed(cores, bfloat16), chosen.get("batch_tokens"))
     stored: StoredModel | None = None
 
     with group.joined(options.rendezvous), ExitStack() as held:
@@ -135,7 +135,7 @@ def _schedule(
     if budget.open_ended and not valid_every:
         valid_every = max(min(300, 10 * steps_per_epoch), min(2 * steps_per_epoch, 2000))
     return Schedule(
-        budget, learning, steps_per_epoch, valid_every, max(2, min(10, round(outlook.seconds / 40)))
+        budget, learning, steps_per_epoch, valid_every, max(1, min(10, round(outlook.seconds / 100)))
     )
 
 

@@ -60,7 +60,9 @@ def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None
         )
         if stacked:  # its embeddings and its states add up in one stream
             model["embedding_size"] = chosen.get("embedding_size", model["hidden_size"])
-    learning = learning_defaults(preset, outlook, fine_tuning=parent is not None) | chosen
+    learning = (
+        learning_defaults(preset, model["hidden_size"], outlook, fine_tuning=parent is not None) | chosen
+    )
     return {
         "preset": preset,
         "model": dataclasses.asdict(ModelConfig.among(model)),
