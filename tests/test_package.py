@@ -7,7 +7,10 @@ from support import ROOT
 
 import rnnmt
 
-LAYERS = ["__main__", "cli", "plots", "training", "translator", "search", "data", "alignment", "model", "metrics", "text", "storage", "results", "config", "options", "machine", "errors"]
+LAYERS = [
+    *("__main__", "cli", "plots", "training", "translator", "search", "data", "alignment", "model"),
+    *("metrics", "text", "storage", "results", "config", "options", "machine", "errors"),
+]
 
 
 def test_imports_point_down_the_layers():

@@ -1,4 +1,7 @@
-"""Symmetrise another aligner's links, for as many lines as TEXT has: join_links.py METHOD TEXT FORWARD REVERSE"""
+"""Symmetrise another aligner's links, for as many lines as TEXT has.
+
+join_links.py METHOD TEXT FORWARD REVERSE
+"""
 
 import sys
 

@@ -1,5 +1,6 @@
 """The device, and how work is spread over a processor's cores."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -21,6 +22,8 @@ def choose_device(name: str) -> torch.device:
         raise UsageError(
             f"--device {name} is not available to this PyTorch on this machine: use --device cpu"
         )
+    if name == "cuda":  # our weights are views of the optimiser's buffer, which cuDNN copies at each call
+        warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
     return torch.device(name)
 
 

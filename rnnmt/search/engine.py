@@ -30,7 +30,7 @@ from rnnmt.storage import load_arrays
 _DECODING_LANES = 4
 _BATCH_ROWS = 512  # hypotheses
 _FEWEST_ROWS = 8  # sentences that are worth a lane
-_BATCH_TOKENS = 4000  # source tokens
+_BATCH_TOKENS = 1600  # source tokens; each brings its part of a shortlist, which is most of the memory
 
 R = TypeVar("R")
 
@@ -126,7 +126,7 @@ class Engine:
                 for found in zip(*draws, strict=True)
             ]
 
-        rows = options.batch_size or min(256, max(1, _BATCH_ROWS // options.beam))
+        rows = options.batch_size or min(128, max(1, _BATCH_ROWS // options.beam))
         alone = options.trace or options.search == "exact"
         outcomes = self._in_batches(run, [len(source) for source in sources], 1 if alone else rows)
         if not all(outcome.found for outcome in outcomes):

@@ -12,7 +12,8 @@ import pytest
 from support import contents, shell, start, write_lines
 
 SOURCE = "The old man sees a dog.\nA café has seen two cats.\nThe queen needs the key.\n"
-TARGET = "Der alte Mann sieht einen Hund.\nEin Mädchen hat zwei Katzen gesehen.\nDie Königin braucht den Schlüssel.\n"
+TARGET = "Der alte Mann sieht einen Hund.\nEin Mädchen hat zwei Katzen gesehen.\n"
+TARGET += "Die Königin braucht den Schlüssel.\n"
 
 COMMANDS = [
     "preprocess {a} {b} --valid {a} {b} --data {out}",

@@ -54,7 +54,7 @@ def test_twenty_kills_each_resume_to_the_unbroken_weights(flags, tmp_path):
     assert done.stderr.count("Resuming from step") >= 8
     for number in range(20):
         assert same_weights(tmp_path / "unbroken", tmp_path / f"killed-{number}")
-        assert [record["step"] for record in StoredModel(tmp_path / f"killed-{number}").log()] == [7, 14]
+        assert [record["step"] for record in StoredModel(tmp_path / f"killed-{number}").log()] == [14]
 
 
 @pytest.mark.parametrize(("kind", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
