@@ -11,6 +11,13 @@ def core_share() -> int:
     return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 
+def return_freed_memory() -> None:
+    """Hand glibc's free pages back, after work whose blocks will not be wanted again."""
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "gnu_get_libc_version"):
+        libc.malloc_trim(0)
+
+
 def keep_freed_memory() -> None:
     """Have glibc reuse large freed blocks; by default every big tensor is paged in afresh."""
     libc = ctypes.CDLL(None)

@@ -20,8 +20,7 @@ _UNKNOWN = 1
 
 _SAME_STEM = 1.0  # counts granted to a stem and itself: names and numbers
 _ATTENTION_FLOOR = 0.02
-_ATTENTION_POWER = 1.0
-THRESHOLD = 0.25  # for the product of both directions' posteriors
+THRESHOLD = 0.15  # for the product of both directions' posteriors
 
 
 def stems(text: str) -> list[str]:
@@ -67,7 +66,7 @@ class Lexicon:
         )
         same = np.array(target_stems)[:, None] == np.array(source_stems)
         counts = (self.table.lookup(sources, targets) + _SAME_STEM * same).astype(np.float32)
-        prior = (attention[np.ix_(target_words, source_words)] + _ATTENTION_FLOOR) ** _ATTENTION_POWER
+        prior = attention[np.ix_(target_words, source_words)] + _ATTENTION_FLOOR
 
         def posteriors(
             side: int, counts: np.ndarray, given: np.ndarray, explained: np.ndarray, prior: np.ndarray

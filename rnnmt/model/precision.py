@@ -61,15 +61,15 @@ def for_decoding(network: Network, precision: str, device: torch.device) -> Netw
         raise UsageError("--precision int8 needs --device cpu")
     network.requires_grad_(False).to(device, torch.bfloat16 if precision == "bfloat16" else torch.float32)
     if precision == "int8":
-        _swap_linear_layers(network, Int8Linear)
+        swap_linear_layers(network, Int8Linear)
         network.output_layer = Int8Linear(network.embeddings, network.output_bias)
     elif precision == "bfloat16" and device.type == "cpu" and native_bfloat16(device):
-        _swap_linear_layers(network.decoder, PackedLinear)  # the encoder keeps its fused kernel
+        swap_linear_layers(network.decoder, PackedLinear)  # the encoder keeps its fused kernel
         network.output_layer = PackedLinear(network.embeddings, network.output_bias)
     return network
 
 
-def _swap_linear_layers(root: nn.Module, faster: Callable[[Tensor, Tensor | None], nn.Module]) -> None:
+def swap_linear_layers(root: nn.Module, faster: Callable[[Tensor, Tensor | None], nn.Module]) -> None:
     for parent in list(root.modules()):
         for name, child in parent.named_children():
             if isinstance(child, nn.Linear):

@@ -99,6 +99,7 @@ class Loop:
             functools.partial(epoch_batches, self.corpus.lengths, learning.batch_tokens, learning.seed)
         )
         share = first_share = schedule.share(progress)
+        progress.validated_share = min(progress.validated_share, share)  # the budget may have grown
         began, first_tokens, skips = time.monotonic(), progress.target_tokens, 0
         while progress.finished_under is None:
             epoch, number = divmod(progress.step, schedule.steps_per_epoch)
@@ -120,7 +121,8 @@ class Loop:
             self._tally.loss += loss
             self._tally.tokens += 0 if skips else tokens
             pace = (progress.seconds - progress.setup_seconds) / progress.target_tokens
-            share = schedule.share(progress, reserve=0.5 + self.validator.tokens * pace)
+            last_validation = progress.validation_seconds or 2 * self.validator.tokens * pace
+            share = schedule.share(progress, reserve=0.5 + last_validation)
 
             if schedule.validation_due(progress, share):
                 notes = group.from_leader(functools.partial(self._validate, share, stage.rate))[1]
@@ -174,6 +176,7 @@ class Loop:
 
     def _validate(self, share: float, rate: float) -> Parcel:
         record = self._record(rate) | self.validator.measure(self.learner.network)
+        self.progress.validation_seconds = self._clock() - record["seconds"]
         if not np.isfinite(record["perplexity"]):
             raise self._diverged()
         is_best = self.schedule.note_validation(self.progress, record, share)

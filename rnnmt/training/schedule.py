@@ -26,6 +26,7 @@ class Progress:
     misses: int = 0  # validations in a row without a gain
     plateaus: int = 0
     validated_share: float = 0.0
+    validation_seconds: float = 0.0  # of the last one
     finished_under: list[float | None] | None = None  # the budget that was completed
 
 

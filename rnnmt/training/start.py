@@ -13,6 +13,7 @@ from rnnmt.alignment.table import Table
 from rnnmt.config import ModelConfig, TrainOptions
 from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.machine import return_freed_memory
 from rnnmt.model.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, WEIGHTS, WORD_TABLE, StoredModel
 from rnnmt.model.hardware import Lanes
 from rnnmt.model.network import Network
@@ -136,4 +137,6 @@ def _learn_tables(
         lexicon.save(staged / WORD_TABLE)
         return lexicon.table
 
-    return lanes.map(lambda learn: learn(), [of_tokens, of_words])[0].frequencies[1]
+    frequencies = lanes.map(lambda learn: learn(), [of_tokens, of_words])[0].frequencies[1]
+    return_freed_memory()
+    return frequencies

@@ -9,7 +9,8 @@ from torch import nn
 from rnnmt.model.attention import SCORES
 from rnnmt.model.dropout import MaskPool
 from rnnmt.model.network import Network, padded, shifted
-from rnnmt.model.precision import for_decoding
+from rnnmt.model.precision import PackedLinear, for_decoding, swap_linear_layers
+from rnnmt.model.presets import PRESETS
 from rnnmt.model.recurrent import Recurrent
 from rnnmt.search.forced import force
 from rnnmt.search.stepper import NetworkStepper
@@ -96,6 +97,21 @@ def test_reduced_precision_stays_close(config, precision):
         [one.logprobs - other.logprobs for one, other in zip(plain, reduced, strict=True)]
     )
     assert 0 < np.abs(errors).max() < 0.15
+
+
+@every_architecture
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this PyTorch has no oneDNN")
+@torch.no_grad()
+def test_packed_layers_equal_plain_ones(config):
+    """In float32, so that processors without bfloat16 check the swap too."""
+    plain, packed = (Network.fresh(config, 10, seed=1) for _ in range(2))
+    swap_linear_layers(packed.decoder, PackedLinear)
+    torch.testing.assert_close(packed(*batch()).outputs, plain(*batch()).outputs)
+
+
+def test_a_fresh_default_model_does_not_favour_its_own_input():
+    network, tokens = Network.fresh(PRESETS["default"], 500, seed=1), torch.arange(4, 500).view(-1, 8)
+    assert (network.logits(network(tokens.flip(0), tokens).outputs).argmax(2) == tokens).float().mean() < 0.05
 
 
 def test_dropout_keeps_the_mean_and_varies():

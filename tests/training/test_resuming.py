@@ -120,6 +120,13 @@ def test_a_finished_run_changes_nothing_and_a_larger_budget_trains_on(cli, flags
     assert StoredModel(Path("model")).log()[-1]["target_tokens"] == 2 * (len(words) + 2000)
 
 
+def test_a_longer_run_is_validated_on_its_way(cli, flags, monkeypatch):
+    monkeypatch.setattr("rnnmt.training.defaults.Outlook.seconds", 400)  # which is worth four validations
+    for steps in (4, 8):
+        cli("train", *flags, "--steps", steps)
+    assert [record["step"] for record in StoredModel(Path("model")).log()] == [1, 2, 3, 4, 6, 8]
+
+
 def test_a_changed_corpus_is_never_taken_for_a_finished_run(cli, flags, reversal):
     cli("train", *flags, "--steps", 2)
     files = reversal / "valid.src", reversal / "valid.tgt"

@@ -1,0 +1,93 @@
+"""What the docs tell a user to run, runs. Budgets are cut short."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, shell
+
+RECIPES = shlex.quote(str(ROOT / "recipes"))
+
+
+def blocks(page, language="sh"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+
+
+@pytest.fixture
+def corpus(toy, tmp_path):
+    """A few pairs, under the names that the docs and recipes use."""
+    for name, part in (("train", "valid"), ("val", "test"), ("test", "test")):
+        for language in ("en", "de"):
+            lines = (toy / f"{part}.{language}").read_bytes().splitlines(keepends=True)
+            (tmp_path / f"{name}.{language}").write_bytes(b"".join(lines if name == "train" else lines[:4]))
+
+
+def test_the_tutorial(tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    output = shell("".join(blocks("docs/tutorial.md")).replace("--steps 600", "--steps 4"), tmp_path)
+    assert all(figure in output for figure in ("88.89", "80.00", "84.21", "39.94", "40.17", '"proven"'))
+
+
+def test_the_readmes_pipeline_and_python(corpus, tmp_path):
+    [pipeline] = [block for block in blocks("README.md") if block.startswith("rnnmt preprocess")]
+    output = shell(
+        pipeline.replace("--time 10m", "--steps 2") + f"python <<'E'\n{blocks('README.md', 'python')[0]}E",
+        tmp_path,
+    )
+    assert output.startswith("BLEU|") and len(list((tmp_path / "plots").iterdir())) == 4
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for file, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+            assert (page.parent / file).exists(), (page, file)
+            assert (
+                not heading
+                or f"# {heading.replace('-', ' ')}\n" in (page.parent / file).read_text("utf-8").lower()
+            )
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("translate", "Hund"),
+        ("searches", "proven: True"),
+        ("ensemble", "each model's"),
+        ("rescore", "</s>("),
+        ("align", "dog. - Hund"),
+        ("pipeline", "BLEU|"),
+    ],
+)
+def test_the_examples(name, expected, model, other_model, tmp_path):
+    arguments = [tmp_path] if name == "pipeline" else [model, other_model]
+    assert expected in subprocess.check_output(
+        [sys.executable, ROOT / "examples" / f"{name}.py", *arguments], text=True
+    )
+
+
+def test_the_quick_start_on_a_users_own_files(corpus, tmp_path):
+    output = shell(f"bash {RECIPES}/quickstart.sh train.en train.de", tmp_path, TIME="1s")
+    assert "0 ||| " in output and "BLEU|" in output
+    assert len(list(tmp_path.glob("work/quickstart-*/plots/*.png"))) == 1
+
+
+def test_the_classic_recipe(corpus, tmp_path):
+    assert "brevity:linear" in shell(f"bash {RECIPES}/classic.sh .", tmp_path, TIME="1s")
+    assert len((tmp_path / "work/classic/output.de").read_bytes().splitlines()) == 4
+
+
+def test_the_search_study(model, toy, tmp_path):
+    files = shlex.join(map(str, [model, toy / "test.en", toy / "test.de"]))
+    table = shell(f"bash {RECIPES}/search-study.sh {files}", tmp_path, COUNT="2", BUDGET="200")
+    assert len(table.splitlines()) == 2 + 12 and (tmp_path / "work/search-study/search.png").exists()
+
+
+def test_the_attention_study(corpus, tmp_path):
+    table = shell(f"bash {RECIPES}/attention-study.sh . 1 rnnencdec-bi luong-dot", tmp_path, WIDTH="8")
+    updates = {line.split("|")[4] for line in table.splitlines()[2:4]}
+    drawn = {Path(path).name for path in tmp_path.glob("work/**/*.png")}
+    assert len(updates) == 1 and drawn >= {"length.png", "curves.png", "line-0001.png"}

@@ -1,0 +1,32 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rnnmt.config import Budget
+from rnnmt.model.presets import PRESETS
+from rnnmt.training.defaults import Outlook, usual_speed
+from rnnmt.training.settings import resolve
+
+budgets = st.fixed_dictionaries({}, optional=dict.fromkeys(("time", "epochs", "steps"), st.integers(1, 10**6)))
+
+
+def chosen(corpus_tokens, preset="default", **budget):
+    outlook = Outlook(Budget(**budget), corpus_tokens, usual_speed(2, bfloat16=True), None)
+    settings = resolve({"preset": preset}, outlook, None)
+    return settings["model"] | settings["learning"]
+
+
+@given(st.integers(2, 10**10), st.sampled_from(sorted(PRESETS)), budgets)
+def test_any_corpus_and_budget_get_usable_settings(corpus_tokens, preset, budget):
+    settings = chosen(corpus_tokens, preset, **budget)
+    assert 96 <= settings["hidden_size"] <= 512 and 256 <= settings["batch_tokens"] <= 8192
+    assert settings["learning_rate"] * settings["weight_decay"] < 0.01
+
+
+def test_many_passes_get_more_regularisation_and_a_large_corpus_a_wider_model():
+    quick, long, large = chosen(400_000, time="1m"), chosen(400_000, time="1h"), chosen(10**7, time="1h")
+    assert quick["dropout"] < 0.1 and large["dropout"] < 0.1 and long["dropout"] >= 0.3
+    assert quick["hidden_size"] < long["hidden_size"] < large["hidden_size"]
+
+
+def test_presets_get_the_same_batches_so_that_epochs_compare_them_fairly():
+    assert len({chosen(400_000, preset, epochs=6)["batch_tokens"] for preset in PRESETS}) == 1
