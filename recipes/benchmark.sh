@@ -26,10 +26,10 @@ cd "$work"
 into many.en head -n "$count" train.en
 into one.en head -n 1 train.en
 
-say "rnnmt"
-python "$ROOT/recipes/benchmark/ours.py"
 say "The peers"
 PATH=$peers/bin:$PATH python "$ROOT/recipes/benchmark/peers.py"
+say "rnnmt"
+python "$ROOT/recipes/benchmark/ours.py"
 say "Results"
 into table.md env PYTHONPATH="$ROOT/recipes/studies" python "$ROOT/recipes/benchmark/table.py"
 cat table.md

@@ -11,6 +11,12 @@ def core_share() -> int:
     return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
 
 
+def limit_cached_kernels() -> None:
+    """oneDNN and PyTorch each keep a kernel for the last 1,024 shapes, which comes to over a gigabyte."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
+
+
 def return_freed_memory() -> None:
     """Hand glibc's free pages back, after work whose blocks will not be wanted again."""
     libc = ctypes.CDLL(None)

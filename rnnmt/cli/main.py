@@ -12,7 +12,7 @@ import rnnmt
 from rnnmt.cli import align, filters, info, preprocess, rescore, score, train, translate
 from rnnmt.cli.output import Notes, note
 from rnnmt.errors import RnnmtError
-from rnnmt.machine import keep_freed_memory
+from rnnmt.machine import keep_freed_memory, limit_cached_kernels
 
 app = typer.Typer(
     add_completion=False,
@@ -83,5 +83,6 @@ def main() -> NoReturn:
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     keep_freed_memory()
+    limit_cached_kernels()
     # All is flushed. Tearing torch down takes a third of a second, and a thread may still be reading stdin.
     os._exit(run(sys.argv[1:]))

@@ -28,7 +28,7 @@ from rnnmt.search.trace import Trace
 from rnnmt.storage import load_arrays
 
 _DECODING_LANES = 4
-_BATCH_ROWS = 512  # hypotheses
+_BATCH_ROWS = 384  # hypotheses
 _FEWEST_ROWS = 8  # sentences that are worth a lane
 _BATCH_TOKENS = 1600  # source tokens; each brings its part of a shortlist, which is most of the memory
 

@@ -9,7 +9,7 @@ from rnnmt.text.vocabulary import PAD, SPECIALS
 
 _FREQUENT = 150  # tokens that every sentence gets
 _PER_TOKEN = 30  # further tokens that each source token brings
-_ROUNDING = 32  # each new shape costs oneDNN a new kernel
+_ROUNDING = 64  # outputs are computed this many at a time
 
 
 class Shortlist:

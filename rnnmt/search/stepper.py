@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rnnmt.model import kernels
 from rnnmt.model.attention import Memory
 from rnnmt.model.decoders import DecoderState
 from rnnmt.model.network import Ids, Network, padded
@@ -42,21 +43,21 @@ class _OutputRows:
     def select(self, sentences: Tensor) -> "_OutputRows":
         return _OutputRows(self.weight.index_select(0, sentences), self.bias.index_select(0, sentences))
 
+    def __call__(self, outputs: Tensor) -> Tensor:
+        return self.bias + torch.bmm(self.weight, outputs.mT).mT
+
 
 @dataclasses.dataclass(frozen=True)
 class NetworkPosition:
     network: Network
     state: DecoderState
     memory: Memory | None
-    shortlist: _OutputRows | None
+    shortlist: _OutputRows | kernels.Layers | None
 
     def advance(self, tokens: np.ndarray) -> tuple[Tensor, "NetworkPosition"]:
         decoded = self.network.decode(self._tensor(tokens.reshape(-1, 1)), self.state, self.memory)
         outputs = decoded.outputs.view(*tokens.shape, -1)
-        if self.shortlist is None:
-            logits = self.network.logits(outputs).float()
-        else:
-            logits = self.shortlist.bias + torch.bmm(self.shortlist.weight, outputs.mT).mT
+        logits = (self.shortlist or self.network.logits)(outputs).float()
         return logits.log_softmax(2), NetworkPosition(
             self.network, decoded.state, self.memory, self.shortlist
         )
@@ -79,9 +80,12 @@ class NetworkStepper:
     def start(self, sources: Sequence[Ids], candidates: np.ndarray | None) -> NetworkPosition:
         network = self.network
         state, memory = network.encode(torch.from_numpy(padded(sources)).to(network.device))
-        shortlist = None
+        shortlist: _OutputRows | kernels.Layers | None = None
         if candidates is not None:
             ids = torch.from_numpy(candidates).to(network.device)
             bias = network.output_bias[ids].float().masked_fill(ids == PAD, -torch.inf)
-            shortlist = _OutputRows(torch.nn.functional.embedding(ids, network.embeddings), bias[:, None])
+            if isinstance(network.output_layer, kernels.Linear):
+                shortlist = network.output_layer.parts(ids, bias)
+            else:
+                shortlist = _OutputRows(torch.nn.functional.embedding(ids, network.embeddings), bias[:, None])
         return NetworkPosition(network, state, memory, shortlist)

@@ -7,7 +7,9 @@ import torch
 from torch import Tensor
 
 _CHUNK = 512  # tokens
-_ROUNDING = 256  # each new shape costs oneDNN a new kernel
+# Each new shape costs oneDNN a new kernel, so these counts are rounded up.
+_RIVALS_ROUNDING = 256
+_TOKENS_ROUNDING = 32
 
 
 class OutputLoss(NamedTuple):
@@ -27,12 +29,14 @@ def output_loss(
     weight_gradient, bias_gradient = torch.zeros_like(weight), torch.zeros_like(bias)
     outputs_gradients, right = [], []
     smoothed = (smoothing * spread).to(bias)
-    for chunk, wanted in zip(outputs.split(_CHUNK), targets[:, None].split(_CHUNK), strict=True):
-        errors = torch.addmm(bias, chunk, weight.T).softmax(1)  # the gradient is softmax minus target
+    rounded = torch.nn.functional.pad(outputs, (0, 0, 0, -len(outputs) % _TOKENS_ROUNDING))
+    for chunk, wanted in zip(rounded.split(_CHUNK), targets[:, None].split(_CHUNK), strict=True):
+        all_errors = torch.addmm(bias, chunk, weight.T).softmax(1)  # the gradient is softmax minus target
+        errors = all_errors[: len(wanted)]
         right.append(errors.gather(1, wanted).float())
         errors.scatter_(1, wanted, (right[-1] - (1 - smoothing)).to(errors)).sub_(smoothed)
-        outputs_gradients.append(errors @ weight)
-        weight_gradient.addmm_(errors.T, chunk)
+        outputs_gradients.append((all_errors @ weight)[: len(wanted)])
+        weight_gradient.addmm_(all_errors.T, chunk)
         bias_gradient += errors.sum(0)
     cross_entropy = -float(torch.cat(right).clamp(min=1e-30).log().sum())
     return OutputLoss(cross_entropy, torch.cat(outputs_gradients), weight_gradient, bias_gradient)
@@ -49,7 +53,7 @@ def draw_rivals(
     sure = weights.astype(np.float64)
     sure[targets] = np.inf
     count = int(np.isinf(sure).sum()) + rivals
-    count += -count % _ROUNDING
+    count += -count % _RIVALS_ROUNDING
     if count >= len(weights):
         return np.arange(len(weights)), np.ones(len(weights), np.float32)
     priorities = sure / (1 - random.random(len(weights)))

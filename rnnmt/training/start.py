@@ -1,7 +1,7 @@
 """Making a new model folder, or checking that the one there belongs to this run."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from rnnmt.training.schedule import Progress
 
 _TABLE_PAIRS = 100_000
 _TABLE_CELLS = 100_000_000
+_SIDE_BY_SIDE_CELLS = 30_000_000  # larger tables are learnt in turn, to halve the memory
 _TABLE_CELLS_A_SECOND = 80_000  # of the budget, of which the tables then take a few percent
 
 
@@ -137,6 +138,11 @@ def _learn_tables(
         lexicon.save(staged / WORD_TABLE)
         return lexicon.table
 
-    frequencies = lanes.map(lambda learn: learn(), [of_tokens, of_words])[0].frequencies[1]
-    return_freed_memory()
-    return frequencies
+    def learn(build: Callable[[], Table]) -> np.ndarray:
+        frequencies = build().frequencies[1]
+        return_freed_memory()
+        return frequencies
+
+    small = sum(len(source) * len(target) for source, target in pairs) <= _SIDE_BY_SIDE_CELLS
+    builds = [of_tokens, of_words]
+    return (lanes.map(learn, builds) if small else list(map(learn, builds)))[0]

@@ -6,7 +6,9 @@ from rnnmt.model.presets import PRESETS
 from rnnmt.training.defaults import Outlook, usual_speed
 from rnnmt.training.settings import resolve
 
-budgets = st.fixed_dictionaries({}, optional=dict.fromkeys(("time", "epochs", "steps"), st.integers(1, 10**6)))
+budgets = st.fixed_dictionaries(
+    {}, optional=dict.fromkeys(("time", "epochs", "steps"), st.integers(1, 10**6))
+)
 
 
 def chosen(corpus_tokens, preset="default", **budget):
