@@ -13,8 +13,8 @@ def core_share() -> int:
 
 def limit_cached_kernels() -> None:
     """oneDNN and PyTorch each keep a kernel for the last 1,024 shapes, which comes to over a gigabyte."""
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "384")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "320")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def return_freed_memory() -> None:

@@ -12,6 +12,7 @@ from pathlib import Path
 THREADS = 2
 TRAINING_SECONDS = int(os.environ.get("TRAINING_SECONDS", "600"))
 RESULTS = Path("results")
+_LEAST_BLEU = 1  # nonsense runs on to the length limit, so its time says nothing
 
 
 class Failed(Exception):
@@ -71,15 +72,17 @@ def bleu(output: str) -> float:
 
 
 def time_decoder(name: str, command: str, ending: str) -> None:
-    """Measure `command`, a template with {beam} and {source}, that prints translations."""
+    """Measure `command`, a template with {beam}, {source} and {output}."""
     jobs = {"beam": (5, "many"), "greedy": (1, "many"), "one": (5, "one")}
     try:
         if not known(f"{name}.bleu"):
-            run(command.format(beam=5, source=f"test.{ending}") + " > test.out", "last.log")
+            run(command.format(beam=5, source=f"test.{ending}", output="test.out"), "last.log")
             record(f"{name}.bleu", {"bleu": bleu("test.out")})
+        if (score := recall(f"{name}.bleu")["bleu"]) < _LEAST_BLEU:
+            raise Failed(f"its output is not a translation (BLEU {score:.1f})")
         for job, (beam, source) in jobs.items():
             if not known(f"{name}.{job}"):
-                filled = command.format(beam=beam, source=f"{source}.{ending}")
-                record(f"{name}.{job}", median_of_three(filled + " > last.out"))
+                filled = command.format(beam=beam, source=f"{source}.{ending}", output="last.out")
+                record(f"{name}.{job}", median_of_three(filled))
     except Failed as failure:
         record(f"{name}.failure", {"cause": str(failure)})

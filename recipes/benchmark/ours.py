@@ -39,7 +39,7 @@ if __name__ == "__main__":
     run("rnnmt preprocess train.en train.de --valid valid.en valid.de --vocab-size 8000", "last.log")
     train("rnnmt", "", TRAINING_SECONDS)
     train("rnnmt-rnnsearch", REFERENCE_SIZE, min(120, TRAINING_SECONDS))  # for its speed alone
-    translate = f"rnnmt translate -m rnnmt --threads {THREADS} --beam {{beam}} {{source}}"
+    translate = f"rnnmt translate -m rnnmt --threads {THREADS} --beam {{beam}} {{source}} > {{output}}"
     time_decoder("rnnmt", translate, "en")
     time_decoder("rnnmt-float32", f"{translate} --precision float32", "en")
     time_scoring()

@@ -26,8 +26,8 @@ MARIAN_TRAINING = """
     --train-sets train.en.bpe train.de.bpe --model marian/model.npz
     --overwrite --save-freq 50 --disp-freq 20"""
 MARIAN_DECODING = (
-    f"pymarian decode {MARIAN} --beam-size {{beam}} --normalize 1 --input {{source}} --quiet"
-    " --mini-batch 32 --maxi-batch 100 --maxi-batch-sort src"
+    f"pymarian decode {MARIAN} --beam-size {{beam}} --normalize 1 --input {{source}} --output {{output}}"
+    " --quiet --mini-batch 32 --maxi-batch 100 --maxi-batch-sort src"
 )
 
 
@@ -75,7 +75,7 @@ def opennmt() -> None:
         train("opennmt", f"onmt_train {OPENNMT} {OPENNMT_TRAINING}", r"/ *(\d+) tok/s", start_up=10)
     saved = sorted(Path("opennmt").glob("model_step_*.pt"), key=lambda path: path.stat().st_mtime)
     whole = [path for path in saved if path.stat().st_size > 0.99 * saved[0].stat().st_size]
-    options = "-batch_size 64 -length_penalty avg -output /dev/stdout -beam_size {beam} -src {source}"
+    options = "-batch_size 64 -length_penalty avg -output {output} -beam_size {beam} -src {source}"
     time_decoder("opennmt", f"onmt_translate -model {whole[-1]} {options}", "en.bpe")
 
 

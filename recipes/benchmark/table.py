@@ -53,7 +53,7 @@ if __name__ == "__main__":
     print(markdown_table(["system", *COLUMNS], rows))
     for system, title in SYSTEMS.items():
         if known(f"{system}.failure"):
-            print(f"{title} did not run: {recall(f'{system}.failure')['cause']}")
+            print(f"{title} was not timed: {recall(f'{system}.failure')['cause']}")
     seconds = {name: recall(name)["seconds"] for name in ("import-torch", "score.rnnmt", "score.sacrebleu")}
     print(
         "`import torch` {:.2f} s; scoring 2,000 lines {:.2f} s, with sacrebleu {:.2f} s.".format(

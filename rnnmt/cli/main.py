@@ -1,5 +1,6 @@
 """The `rnnmt` command, and the one place where errors become a line and an exit code."""
 
+import gc
 import logging
 import os
 import signal
@@ -84,5 +85,6 @@ def main() -> NoReturn:
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     keep_freed_memory()
     limit_cached_kernels()
+    gc.set_threshold(200_000)  # by default, collections take a sixth of the time to import torch
     # All is flushed. Tearing torch down takes a third of a second, and a thread may still be reading stdin.
     os._exit(run(sys.argv[1:]))

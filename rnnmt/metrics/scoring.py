@@ -15,6 +15,7 @@ from rnnmt.config import ScoreOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.metrics.advice import advice
 from rnnmt.metrics.custom import LinearBrevityBLEU, WordOverlap
+from rnnmt.metrics.tokenizer import WordByWord13a
 from rnnmt.options import two_and_keywords
 from rnnmt.text.lines import check_parallel
 
@@ -29,13 +30,16 @@ logger = logging.getLogger("rnnmt")
 
 def _bleu(options: ScoreOptions, sentence: bool) -> Metric:
     kind = LinearBrevityBLEU if options.brevity == "linear" else BLEU
-    return kind(
+    metric = kind(
         options.lowercase,
         force=True,
         tokenize=options.tokenize,
         smooth_method=options.smooth,
         effective_order=sentence,
     )
+    if options.tokenize == "13a":
+        metric.tokenizer = WordByWord13a()
+    return metric
 
 
 METRICS: dict[str, Callable[[ScoreOptions, bool], Metric]] = {

@@ -15,6 +15,7 @@ import numpy as np
 from rnnmt.data.batches import epoch_batches
 from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError
+from rnnmt.machine import return_freed_memory
 from rnnmt.model.folder import CHECKPOINT, WEIGHTS, StoredModel
 from rnnmt.storage import save_arrays
 from rnnmt.training.group import Group, Parcel
@@ -175,7 +176,10 @@ class Loop:
         logger.info("%s%s", line.format(**record), note)
 
     def _validate(self, share: float, rate: float) -> Parcel:
-        record = self._record(rate) | self.validator.measure(self.learner.network)
+        record = self._record(rate)
+        return_freed_memory()  # validation's blocks have other sizes than training's
+        record |= self.validator.measure(self.learner.network)
+        return_freed_memory()
         self.progress.validation_seconds = self._clock() - record["seconds"]
         if not np.isfinite(record["perplexity"]):
             raise self._diverged()

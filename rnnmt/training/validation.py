@@ -50,7 +50,7 @@ class Validator:
 
         lengths = [max(map(len, pair)) for pair in zip(self._sources, self._targets, strict=True)]
         results = sorted(
-            row for rows in self._lanes.map(run, list(by_length(lengths, 128, 3000))) for row in rows
+            row for rows in self._lanes.map(run, list(by_length(lengths, 128, 2000))) for row in rows
         )
         _, texts, forced = zip(*results, strict=True)
         logprobs, is_best = (np.concatenate(part) for part in zip(*forced, strict=True))
