@@ -45,10 +45,9 @@ def test_links_between_pages_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         for file, heading in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
             assert (page.parent / file).exists(), (page, file)
-            assert (
-                not heading
-                or f"# {heading.replace('-', ' ')}\n" in (page.parent / file).read_text("utf-8").lower()
-            )
+            if heading:
+                titles = re.findall(r"^#+ (.*)", (page.parent / file).read_text("utf-8"), re.M)
+                assert heading in [title.lower().replace(" ", "-") for title in titles], (page, heading)
 
 
 @pytest.mark.parametrize(

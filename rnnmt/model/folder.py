@@ -15,11 +15,12 @@ from rnnmt.text.codec import VOCABULARY_FILES, Codec
 WEIGHTS = "weights.safetensors"  # the best model so far
 CHECKPOINT = "checkpoint.safetensors"  # the latest weights, with all that resuming needs
 TOKEN_TABLE = "token-table.safetensors"  # for the shortlist
+REMAINDER = "remainder.safetensors"  # for the softmax over a shortlist
 WORD_TABLE = "word-table.safetensors"  # for the aligner
 LOG = "log.jsonl"
 
 MODEL_FOLDER = FolderFormat(
-    "model", 1, "train", (*VOCABULARY_FILES, WEIGHTS, CHECKPOINT, TOKEN_TABLE, WORD_TABLE, LOG)
+    "model", 1, "train", (*VOCABULARY_FILES, WEIGHTS, CHECKPOINT, TOKEN_TABLE, REMAINDER, WORD_TABLE, LOG)
 )
 
 
@@ -40,6 +41,9 @@ class StoredModel:
     def weights(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The best weights, and the log record of the step that they are from."""
         return load_arrays(self.folder / WEIGHTS)
+
+    def remainder(self) -> np.ndarray | None:
+        return load_arrays(self.folder / REMAINDER)[0]["remainder"] if self.has(REMAINDER) else None
 
     def has(self, name: str) -> bool:
         return (self.folder / name).exists()

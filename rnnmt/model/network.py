@@ -12,11 +12,14 @@ from rnnmt.model.attention import Memory
 from rnnmt.model.decoders import DECODERS, Decoded, DecoderState
 from rnnmt.model.dropout import Drop, keep_all
 from rnnmt.model.encoder import Encoder
+from rnnmt.model.recurrent import Recurrent
 from rnnmt.text.vocabulary import END, PAD, START
 
 Ids = Sequence[int] | np.ndarray
 
 _FIRST_NORM = 0.4  # of a fresh embedding; short ones are soon outweighed by what is learnt
+_SIGNAL_GAIN = 3.5
+_LONGEST_MEMORY = 20  # steps
 
 
 class Network(nn.Module):
@@ -35,7 +38,24 @@ class Network(nn.Module):
             torch.manual_seed(seed)
             network = cls(config, vocabulary_size)
             nn.init.normal_(network.embeddings, std=_FIRST_NORM / math.sqrt(config.embedding_size))
+        if config.attention == "none":
+            network._lengthen_memory()
         return network
+
+    @torch.no_grad()
+    def _lengthen_memory(self) -> None:
+        """Fresh cells forget in a step or two, so without attention the decoder learns to ignore the source.
+
+        Start their gates on a range of time scales (Tallec and Ollivier 2018), and strengthen the signal.
+        """
+        self.decoder.bridge.weight *= _SIGNAL_GAIN
+        for layer in self.modules():
+            if isinstance(layer, Recurrent):
+                layer.input.weight *= _SIGNAL_GAIN
+                first, keep, *_ = layer.input.bias.split(layer.size)
+                keep.copy_(torch.linspace(1, _LONGEST_MEMORY, layer.size).log())
+                if layer.is_lstm:  # whose first gate writes
+                    first.copy_(-keep)
 
     @classmethod
     def with_weights(cls, config: ModelConfig, weights: Mapping[str, np.ndarray]) -> "Network":

@@ -25,7 +25,6 @@ from rnnmt.search.shortlist import Shortlist
 from rnnmt.search.space import Found, Space, default_limit
 from rnnmt.search.stepper import NetworkStepper, Stepper
 from rnnmt.search.trace import Trace
-from rnnmt.storage import load_arrays
 
 _DECODING_LANES = 4
 _BATCH_ROWS = 384  # hypotheses
@@ -50,6 +49,7 @@ class Engine:
         self._precision = hardware.precision
         self._lanes = Lanes(hardware, _DECODING_LANES)
         self._vocabulary = models[0].codec.vocabulary
+        self._remainders = [model.remainder() for model in models]
         self._stored_weights = []
         for model in models:
             arrays, record = model.weights()
@@ -73,10 +73,7 @@ class Engine:
 
     @functools.cached_property
     def _shortlist(self) -> Shortlist | None:
-        if not all(model.has(TOKEN_TABLE) for model in self._models):
-            return None
-        tables = [load_arrays(model.folder / TOKEN_TABLE)[0] for model in self._models]
-        return Shortlist(tables, len(self._vocabulary), self._vocabulary.blank)
+        return Shortlist(self._models) if all(model.has(TOKEN_TABLE) for model in self._models) else None
 
     def _in_batches(
         self, run: Callable[[list[int]], list[R]], lengths: Sequence[int], most_rows: int
@@ -93,7 +90,7 @@ class Engine:
         self, sources: Sequence[Ids], keys: Sequence[Sequence[int]], options: SearchOptions, approximate: bool
     ) -> list[Outcome]:
         """`keys` seed each source's samples. `approximate` says whether scores are beside the point."""
-        members = [NetworkStepper(network) for network in self._networks(approximate)]
+        members = list(map(NetworkStepper, self._networks(approximate), self._remainders))
         stepper: Stepper = members[0] if len(members) == 1 else Ensemble(members, self.weights)
         by_default = approximate and self._precision != "float32" and self._lanes.device.type == "cpu"
         shortlist = (

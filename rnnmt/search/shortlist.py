@@ -1,10 +1,12 @@
 """The lexical shortlist: the few hundred tokens that a sentence's translation is likely to need."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
+from rnnmt.model.folder import TOKEN_TABLE, StoredModel
 from rnnmt.model.network import Ids, padded
+from rnnmt.storage import load_arrays
 from rnnmt.text.vocabulary import PAD, SPECIALS
 
 _FREQUENT = 150  # tokens that every sentence gets
@@ -13,8 +15,10 @@ _ROUNDING = 64  # outputs are computed this many at a time
 
 
 class Shortlist:
-    def __init__(self, tables: Sequence[Mapping[str, np.ndarray]], size: int, blank: Ids) -> None:
+    def __init__(self, models: Sequence[StoredModel]) -> None:
         """From each model's table of how often a source token was translated by a target token."""
+        tables = [load_arrays(model.folder / TOKEN_TABLE)[0] for model in models]
+        size, blank = len(models[0].codec.vocabulary), models[0].codec.vocabulary.blank
         distinct = {table["counts"].tobytes(): table for table in tables}.values()
         sources, targets, counts = (
             np.concatenate([table[name] for table in distinct]) for name in ("sources", "targets", "counts")
@@ -24,15 +28,13 @@ class Shortlist:
         self._always[[*range(len(SPECIALS)), *blank]] = True
 
         rare = np.flatnonzero(~self._always[targets])
-        order = rare[
-            np.argsort(sources[rare] + 1 / (2.0 + counts[rare].astype(float)))
-        ]  # by source, then count
+        by_source_then_count = sources[rare] + 1 / (2.0 + counts[rare].astype(float))
+        order = rare[np.argsort(by_source_then_count)]
         sources, targets = sources[order], targets[order]
         ranks = np.arange(len(order)) - np.searchsorted(sources, np.arange(size))[sources]
         kept = ranks < _PER_TOKEN
-        self._brings = np.repeat(
-            np.arange(size, dtype=np.int32)[:, None], _PER_TOKEN + 1, 1
-        )  # itself, for names
+        # Every token also brings itself, for names.
+        self._brings = np.repeat(np.arange(size, dtype=np.int32)[:, None], _PER_TOKEN + 1, 1)
         self._brings[sources[kept], ranks[kept]] = targets[kept]
 
     def candidates(self, sources: Sequence[Ids]) -> np.ndarray:

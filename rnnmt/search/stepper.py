@@ -53,21 +53,23 @@ class NetworkPosition:
     state: DecoderState
     memory: Memory | None
     shortlist: _OutputRows | kernels.Layers | None
+    remainder: Tensor | None  # weights and a bias for one logit that stands for all that the shortlist lacks
 
     def advance(self, tokens: np.ndarray) -> tuple[Tensor, "NetworkPosition"]:
         decoded = self.network.decode(self._tensor(tokens.reshape(-1, 1)), self.state, self.memory)
         outputs = decoded.outputs.view(*tokens.shape, -1)
         logits = (self.shortlist or self.network.logits)(outputs).float()
-        return logits.log_softmax(2), NetworkPosition(
-            self.network, decoded.state, self.memory, self.shortlist
-        )
+        if self.remainder is not None:  # in the column of padding, which no search chooses
+            logits[:, :, PAD] = outputs.float() @ self.remainder[:-1] + self.remainder[-1]
+        return logits.log_softmax(2), dataclasses.replace(self, state=decoded.state)
 
     def select(self, rows: np.ndarray, sentences: np.ndarray | None = None) -> "NetworkPosition":
         memory, shortlist = self.memory, self.shortlist
         if sentences is not None:
             memory = memory and memory.select(self._tensor(sentences))
             shortlist = shortlist and shortlist.select(self._tensor(sentences))
-        return NetworkPosition(self.network, self.state.select(self._tensor(rows)), memory, shortlist)
+        state = self.state.select(self._tensor(rows))
+        return NetworkPosition(self.network, state, memory, shortlist, self.remainder)
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.network.device)
@@ -76,16 +78,21 @@ class NetworkPosition:
 @dataclasses.dataclass(frozen=True)
 class NetworkStepper:
     network: Network
+    remainder: np.ndarray | None = None  # from `training.remainder`
 
     def start(self, sources: Sequence[Ids], candidates: np.ndarray | None) -> NetworkPosition:
         network = self.network
         state, memory = network.encode(torch.from_numpy(padded(sources)).to(network.device))
         shortlist: _OutputRows | kernels.Layers | None = None
+        remainder = None
         if candidates is not None:
+            remainder = (
+                None if self.remainder is None else torch.tensor(self.remainder, device=network.device)
+            )
             ids = torch.from_numpy(candidates).to(network.device)
             bias = network.output_bias[ids].float().masked_fill(ids == PAD, -torch.inf)
             if isinstance(network.output_layer, kernels.Linear):
                 shortlist = network.output_layer.parts(ids, bias)
             else:
                 shortlist = _OutputRows(torch.nn.functional.embedding(ids, network.embeddings), bias[:, None])
-        return NetworkPosition(network, state, memory, shortlist)
+        return NetworkPosition(network, state, memory, shortlist, remainder)

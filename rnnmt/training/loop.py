@@ -16,15 +16,18 @@ from rnnmt.data.batches import epoch_batches
 from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError
 from rnnmt.machine import return_freed_memory
-from rnnmt.model.folder import CHECKPOINT, WEIGHTS, StoredModel
+from rnnmt.model.folder import CHECKPOINT, REMAINDER, WEIGHTS, StoredModel
+from rnnmt.search.shortlist import Shortlist
 from rnnmt.storage import save_arrays
 from rnnmt.training.group import Group, Parcel
 from rnnmt.training.learner import Learner
+from rnnmt.training.remainder import fit_remainder, sample_pairs
 from rnnmt.training.schedule import Progress, Schedule
 from rnnmt.training.validation import Validator
 
 _SAVE_SECONDS = 30
 _REPORT_SECONDS = 15
+_SAVING_SECONDS = 1  # kept free at the end of a time budget
 _MOST_SKIPS = 10  # updates in a row that are not finite
 
 logger = logging.getLogger("rnnmt")
@@ -123,7 +126,7 @@ class Loop:
             self._tally.tokens += 0 if skips else tokens
             pace = (progress.seconds - progress.setup_seconds) / progress.target_tokens
             last_validation = progress.validation_seconds or 2 * self.validator.tokens * pace
-            share = schedule.share(progress, reserve=0.5 + last_validation)
+            share = schedule.share(progress, reserve=_SAVING_SECONDS + last_validation)
 
             if schedule.validation_due(progress, share):
                 notes = group.from_leader(functools.partial(self._validate, share, stage.rate))[1]
@@ -196,6 +199,11 @@ class Loop:
         progress, optimizer = self.progress, self.learner.optimizer
         if not np.isfinite(float(optimizer.master.sum())):
             raise self._diverged()
+        if weights_too and progress.best:
+            remainder = fit_remainder(
+                self.learner.network, Shortlist([self.stored]), sample_pairs(self.corpus)
+            )
+            save_arrays(self.stored.folder / REMAINDER, {"remainder": remainder}, {})
         if weights_too:
             save_arrays(
                 self.stored.folder / WEIGHTS, optimizer.weights(), progress.best or {"step": progress.step}
