@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from markdown_table import markdown_table
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rnnmt import RnnmtError, Translation, Translator, score
 from rnnmt.plots.canvas import MARKERS, figure
@@ -77,7 +78,13 @@ def draw(path: Path, rows: dict[Run, dict[str, float]]) -> None:
             for penalty, marker in zip(PENALTIES, MARKERS, strict=False):
                 own = {name: row.get(column, float("nan")) for (p, name), row in rows.items() if p == penalty}
                 axes.plot([name.replace(" ", "\n") for name in own], list(own.values()), marker=marker)
-            axes.set(title=column, yscale="log" if column == "seconds" else "linear")
+            axes.set_title(column)
+            axes.tick_params(axis="x", labelsize=8)
+            if column == "seconds":
+                axes.set_yscale("log")
+                axes.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+            if "%" in column:
+                axes.set_ylim(-4, 104 if column == "proven, %" else None)
             axes.grid(alpha=0.3)
         labels = ["no normalisation (α = 0)", "mean per token (α = 1)"]
         drawing.legend(axes.lines, labels, loc="outside upper center", ncols=2, frameon=False)

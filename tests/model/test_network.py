@@ -14,6 +14,7 @@ from rnnmt.model.presets import PRESETS
 from rnnmt.model.recurrent import Recurrent
 from rnnmt.search.forced import force
 from rnnmt.search.stepper import NetworkStepper
+from rnnmt.text.vocabulary import START
 
 SOURCES = [[4, 5, 6, 7, 8], [9], [5, 4, 4]]
 TARGETS = [[6, 6], [4, 5, 9, 8], [7]]
@@ -124,3 +125,12 @@ def test_dropout_keeps_the_mean_and_varies():
     assert float((first == 0).float().mean()) == pytest.approx(0.25, abs=0.02)
     assert float(huge.mean()) == pytest.approx(1, abs=0.01)
     assert not torch.equal(first, second)
+
+
+@pytest.mark.parametrize("preset", ["seq2seq", "rnnencdec"])
+@torch.no_grad()
+def test_a_fresh_model_without_attention_remembers_a_distant_word(preset):
+    network = Network.fresh(PRESETS[preset], 30, seed=1)
+    sources = torch.tensor([[first, *range(10, 25)] for first in (5, 6)])
+    one, other = network(sources, torch.full((2, 1), START)).outputs
+    assert (one - other).norm() > 0.01 * one.norm()
