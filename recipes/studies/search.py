@@ -7,10 +7,9 @@ import time
 from pathlib import Path
 
 from markdown_table import markdown_table
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rnnmt import RnnmtError, Translation, Translator, score
-from rnnmt.plots.canvas import MARKERS, figure
+from rnnmt.plots.canvas import MARKERS, figure, use_log_scale
 from rnnmt.storage import write_file
 from rnnmt.text.lines import read_columns
 
@@ -81,8 +80,7 @@ def draw(path: Path, rows: dict[Run, dict[str, float]]) -> None:
             axes.set_title(column)
             axes.tick_params(axis="x", labelsize=8)
             if column == "seconds":
-                axes.set_yscale("log")
-                axes.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+                use_log_scale(axes)
             if "%" in column:
                 axes.set_ylim(-4, 104 if column == "proven, %" else None)
             axes.grid(alpha=0.3)

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from rnnmt.errors import UsageError
 from rnnmt.storage import write_file
@@ -55,6 +57,12 @@ def warn_of_missing_letters(texts: Iterable[str]) -> None:
             "no installed font has %s, drawn as boxes: install one that does, such as Noto",
             " ".join(sorted(missing)[:8]),
         )
+
+
+def use_log_scale(axes: Axes) -> None:
+    """For the y axis. Matplotlib's own labels are formulas, which `figure` would draw as their source."""
+    axes.set_yscale("log")
+    axes.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
 
 
 @contextmanager

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator
 
 from rnnmt.metrics.comparison import Bucket
-from rnnmt.plots.canvas import MARKERS, figure, warn_of_missing_letters
+from rnnmt.plots.canvas import MARKERS, figure, use_log_scale, warn_of_missing_letters
 
 _TITLES = {"bleu": "BLEU", "chrf": "chrF", "ter": "TER", "prf": "word F"}
 
@@ -34,10 +34,9 @@ def draw_learning_curves(path: Path, logs: Mapping[str, Sequence[Mapping[str, An
             axes.set(xlabel="epochs", title=title, xlim=(0, None))
             axes.grid(alpha=0.3)
             if key == "perplexity" and axes.get_ylim()[1] > 5 * max(1, axes.get_ylim()[0]):
-                axes.set_yscale("log")
+                use_log_scale(axes)
                 axes.autoscale(axis="y")
-                axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
-                axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+                axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         drawing.legend(
             axes.lines, list(logs), loc="outside lower center", ncols=min(len(logs), 7), frameon=False
         )
