@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rnnmt.alignment.links import Gold, error_rate, format_links, parse_links
-from rnnmt.cli.flags import with_options
+from rnnmt.cli.flags import switch, with_options
 from rnnmt.cli.output import emit, note, to_json
 from rnnmt.config import AlignMethod, Hardware, Symmetrization
 from rnnmt.errors import UsageError
@@ -42,11 +42,11 @@ def align(
     links: Annotated[
         str | None, _option("Measure these links, with no model.", "Error rate", metavar="FILE")
     ] = None,
-    json: Annotated[bool, _option("Print the measures as JSON.", "Error rate", "--json")] = False,
+    json: Annotated[bool, switch("--json", "Print the measures as JSON.", "Error rate")] = False,
     plot_dir: Annotated[Path | None, _option("Draw heat maps here.", "Heat maps", metavar="DIR")] = None,
     plot_format: Annotated[Literal["png", "svg", "pdf"], _option("Their file type.", "Heat maps")] = "png",
     show: Annotated[
-        bool, _option("Draw heat maps in the terminal, on stderr.", "Heat maps", "--show")
+        bool, switch("--show", "Draw heat maps in the terminal, on stderr.", "Heat maps")
     ] = False,
     plot_lines: Annotated[
         str | None, _option("Lines to draw, from 1: 3,7-9.", "Heat maps", metavar="LINES")

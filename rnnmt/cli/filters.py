@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rnnmt.cli.flags import switch
 from rnnmt.cli.output import emit, note
 from rnnmt.text import moses
 from rnnmt.text.arrivals import arrivals
@@ -14,7 +15,7 @@ from rnnmt.text.lines import read_lines
 
 File = Annotated[str, typer.Argument(metavar="[FILE]", help="Default: stdin.", show_default=False)]
 Language = Annotated[str, typer.Option(help="Language code.")]
-Lowercase = Annotated[bool, typer.Option("--lowercase", help="Lowercase the output.")]
+Lowercase = Annotated[bool, switch("--lowercase", "Lowercase the output.")]
 
 bpe = typer.Typer(help="Learn, apply and undo byte-pair encoding, with the @@ marker.")
 

@@ -35,6 +35,11 @@ def parse_weights(text: str | None) -> list[float] | None:
         raise UsageError(f"--weights must be numbers joined by commas, not {text!r}") from None
 
 
+def switch(name: str, help: str, group: str | None = None) -> Any:
+    """A flag that takes no value, and shows none in the help."""
+    return typer.Option(name, help=help, metavar="", rich_help_panel=group)
+
+
 def _flag_type(annotation: Any) -> Any:
     kind = alternatives(annotation)[0]
     return tuple[str, str] if getattr(kind, "__origin__", None) is tuple else kind
@@ -47,7 +52,7 @@ def _parameter(field: dataclasses.Field[Any], show_default: bool) -> inspect.Par
     option = typer.Option(
         *(spec.flags or [flag(field.name)]),
         help=spec.help + (f" Default: {'on' if default is True else default}." if shown else ""),
-        metavar=spec.metavar,
+        metavar="" if _flag_type(field.type) is bool else spec.metavar,
         rich_help_panel=spec.group,
         show_default=False,
     )

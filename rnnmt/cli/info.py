@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from rnnmt.cli.flags import switch
 from rnnmt.cli.output import emit, printable, table, to_json
 from rnnmt.errors import RnnmtError, UsageError
 
@@ -14,7 +15,7 @@ def info(
     model: Annotated[
         Path | None, typer.Option("--model", "-m", metavar="DIR", help="The same as MODEL.")
     ] = None,
-    json: Annotated[bool, typer.Option("--json", help="Print JSON, with the whole log.")] = False,
+    json: Annotated[bool, switch("--json", "Print JSON, with the whole log.")] = False,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the learning curve: .png, .svg or .pdf.")
     ] = None,

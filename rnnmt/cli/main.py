@@ -11,6 +11,7 @@ import typer
 
 import rnnmt
 from rnnmt.cli import align, filters, info, preprocess, rescore, score, train, translate
+from rnnmt.cli.flags import switch
 from rnnmt.cli.output import Notes, note
 from rnnmt.errors import RnnmtError
 from rnnmt.machine import keep_freed_memory, limit_cached_kernels
@@ -38,7 +39,7 @@ app.add_typer(filters.bpe, name="bpe", rich_help_panel="Filters")
 @app.callback(invoke_without_command=True)
 def root(
     context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    version: Annotated[bool, switch("--version", "Show the version.")] = False,
 ) -> None:
     """Recurrent neural machine translation: preprocess, train, translate, score, align."""
     if version or not context.invoked_subcommand:

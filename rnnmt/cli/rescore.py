@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from rnnmt.cli.flags import Models, Weights, parse_weights, with_options
+from rnnmt.cli.flags import Models, Weights, parse_weights, switch, with_options
 from rnnmt.cli.output import emit, to_json
 from rnnmt.config import Hardware, Ranking
 from rnnmt.errors import UsageError
@@ -22,7 +22,7 @@ def rescore(
     model: Models = None,
     weights: Weights = None,
     from_nbest: Annotated[
-        bool, typer.Option("--from-nbest", help="TGT is an n-best list: add a feature and rank by it.")
+        bool, switch("--from-nbest", "TGT is an n-best list: add a feature and rank by it.")
     ] = False,
     format: Annotated[
         Literal["text", "jsonl"], typer.Option(help="jsonl has each token's log-probability.")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from rnnmt.cli.flags import with_options
+from rnnmt.cli.flags import switch, with_options
 from rnnmt.cli.output import emit, table, to_json
 from rnnmt.config import ScoreOptions
 from rnnmt.errors import UsageError
@@ -37,15 +37,9 @@ def score(
         ),
     ] = None,
     width: Annotated[int, typer.Option(min=0, max=15, help="Decimals.", rich_help_panel="Output")] = 1,
-    json: Annotated[
-        bool, typer.Option("--json", help="Print unrounded JSON.", rich_help_panel="Output")
-    ] = False,
-    score_only: Annotated[
-        bool, typer.Option("--score-only", help="Print numbers alone.", rich_help_panel="Output")
-    ] = False,
-    sentence: Annotated[
-        bool, typer.Option("--sentence", help="Score each line.", rich_help_panel="Output")
-    ] = False,
+    json: Annotated[bool, switch("--json", "Print unrounded JSON.", "Output")] = False,
+    score_only: Annotated[bool, switch("--score-only", "Print numbers alone.", "Output")] = False,
+    sentence: Annotated[bool, switch("--sentence", "Score each line.", "Output")] = False,
     **given: Any,
 ) -> None:
     """Score translations with BLEU, chrF, TER or word overlap, and compare systems."""
