@@ -111,6 +111,14 @@ class ModelConfig(Options):
         ),
     )
     heads: int = field(default=1, metadata=about("Attention heads of the stacked decoder.", "Model", least=1))
+    diagonal: bool = field(
+        default=False,
+        metadata=about(
+            "Let the stacked decoder's attention favour the same place in the source.",
+            "Model",
+            flags=("--diagonal/--no-diagonal",),
+        ),
+    )
 
     def check(self) -> None:
         if self.bidirectional and self.hidden_size % 2:
@@ -119,6 +127,8 @@ class ModelConfig(Options):
             raise UsageError(f"--hidden-size {self.hidden_size} is not a multiple of --heads {self.heads}")
         if self.heads > 1 and self.decoder != "stacked":
             raise UsageError("--heads above 1 needs the stacked decoder (--preset default)")
+        if self.diagonal and (self.decoder != "stacked" or self.attention == "none"):
+            raise UsageError("--diagonal needs the stacked decoder (--preset default), with attention")
         if self.input_feeding and self.decoder != "luong":
             raise UsageError("--input-feeding needs the luong decoder (--preset luong)")
 

@@ -33,7 +33,7 @@ ARCHITECTURES = {
     "luong-concat-gru": _tiny("luong", attention="concat", cell="gru"),
     "luong-feeding-no-attention": _tiny("luong", attention="none"),
     "default-gru-concat": _tiny("default", cell="gru", attention="concat", encoder_layers=2),
-    "default-no-attention": _tiny("default", attention="none"),
+    "default-no-attention": _tiny("default", attention="none", diagonal=False),
 }
 every_architecture = pytest.mark.parametrize("config", ARCHITECTURES.values(), ids=ARCHITECTURES)
 

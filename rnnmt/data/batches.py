@@ -1,6 +1,6 @@
 """Batches of nearly equal lengths, in an order that depends only on the seed and the epoch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
 import numpy as np
 
@@ -26,6 +26,10 @@ def epoch_batches(lengths: np.ndarray, batch_tokens: int, seed: int, epoch: int)
         batches.append(order[start : start + rows])
         start += rows
     return [batches[index] for index in random.permutation(len(batches))]
+
+
+def longer_sides(pairs: Iterable[Iterable[Sized]]) -> list[int]:
+    return [max(map(len, pair)) for pair in pairs]
 
 
 def by_length(lengths: Sequence[int], most_rows: int, most_tokens: int) -> Iterator[list[int]]:

@@ -15,7 +15,7 @@ class Memory(NamedTuple):
 
     keys: Tensor  # [sentences, heads, source, size]
     values: Tensor  # [sentences, heads, source, size]
-    padding: Tensor  # [sentences, 1, 1, source]: 0, or minus infinity at padding
+    bias: Tensor  # [sentences, 1, 1, source]: added to the scores, and minus infinity at padding
 
     def select(self, sentences: Tensor) -> "Memory":
         return Memory(*(part.index_select(0, sentences) for part in self))
@@ -45,7 +45,7 @@ class Attention(nn.Module):
         `queries` have been through `query`. A sentence's own are adjacent: its steps, or its hypotheses.
         """
         scores = self.score(self._by_head(queries, len(memory.keys)), memory.keys)
-        weights = torch.softmax(scores + memory.padding, -1)
+        weights = torch.softmax(scores + memory.bias, -1)
         return (weights @ memory.values).transpose(1, 2).reshape(queries.shape), weights
 
     def _by_head(self, values: Tensor, sentences: int) -> Tensor:
@@ -80,6 +80,29 @@ class Concat(Attention):
         return torch.cat(
             [(part[..., None, :] + keys[..., None, :, :]).tanh_() @ self.v for part in parts], -2
         )
+
+
+class Diagonal(nn.Module):
+    """A prior for attention: target token i tends to translate the source near position i * pace.
+
+    It adds -strength * log(1 + d^2 / 2) to the score, for a distance d in units that widen along the
+    sentence as a random walk would. So a far word stays within reach, and a head can learn to do without.
+    """
+
+    def __init__(self, heads: int) -> None:
+        super().__init__()
+        self.log_pace = nn.Parameter(torch.zeros(1))
+        self.log_strengths = nn.Parameter(math.log(4) - torch.arange(heads) * (3 / heads))
+
+    def forward(self, memory: Memory, first: int, steps: int) -> Memory:
+        """`memory` for `steps` target positions from `first`: its bias gains a row for each head and step."""
+        bias = memory.bias
+        expected = (
+            torch.arange(first, first + steps, device=bias.device)[:, None] * self.log_pace.float().exp()
+        )
+        squares = (torch.arange(bias.shape[3], device=bias.device) - expected).square() / (expected + 4)
+        penalty = self.log_strengths.float().exp()[:, None, None] * torch.log1p(squares / 2)
+        return memory._replace(bias=bias - penalty.to(bias))
 
 
 SCORES: dict[str, type[Attention]] = {"dot": Dot, "general": General, "concat": Concat}

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from rnnmt.config import ModelConfig
-from rnnmt.model.attention import SCORES, Memory
+from rnnmt.model.attention import SCORES, Diagonal, Memory
 from rnnmt.model.dropout import Drop
 from rnnmt.model.encoder import Encoded, resize
 from rnnmt.model.recurrent import CellState, Recurrent, Stack, States
@@ -19,10 +19,11 @@ from rnnmt.model.stepwise import stepwise
 class DecoderState(NamedTuple):
     layers: States
     carried: Tensor | None = None  # [rows, size]: RNNencdec's fixed context, or the output for input feeding
+    step: int = 0  # target tokens read so far; only the stacked decoder counts them
 
     def select(self, rows: Tensor) -> "DecoderState":
         carried = None if self.carried is None else self.carried.index_select(0, rows)
-        return DecoderState(tuple(layer.select(rows) for layer in self.layers), carried)
+        return DecoderState(tuple(layer.select(rows) for layer in self.layers), carried, self.step)
 
 
 class Decoded(NamedTuple):
@@ -139,7 +140,7 @@ class LuongDecoder(Decoder):
             return drop(torch.tanh(readout(torch.cat([states, context], -1)))), weights
 
         query = nn.Identity() if self.attention is None else self.attention.query
-        layers, output = state
+        layers, output = state.layers, state.carried
         if output is None:
             readout: nn.Module = self.readout
             states, layers = self.stack(embedded, layers, drop)
@@ -169,6 +170,7 @@ class StackedLayer(nn.Module):
             self.query = nn.Linear(size, size)
             self.context = nn.Linear(size, size)
             self.context_norm = nn.LayerNorm(size)
+        self.diagonal = Diagonal(config.heads) if config.diagonal else None
 
 
 class StackedDecoder(Decoder):
@@ -199,16 +201,17 @@ class StackedDecoder(Decoder):
         return self.attention.remember(keys, values, source.real)
 
     def forward(self, embedded: Tensor, state: DecoderState, memory: Memory | None, drop: Drop) -> Decoded:
-        stream, weights, after = self.entry(embedded), None, []
+        stream, weights, after, steps = self.entry(embedded), None, [], embedded.shape[1]
         for layer, before in zip(self.layers, state.layers, strict=True):
             assert isinstance(layer, StackedLayer)
             states, last = layer.recurrent(stream, before)
             after.append(last)
             stream = layer.recurrent_norm(stream + drop(states))
             if self.attention is not None:
-                contexts, weights = self.attention(self.attention.query(layer.query(stream)), memory)
+                biased = layer.diagonal(memory, state.step, steps) if layer.diagonal else memory
+                contexts, weights = self.attention(self.attention.query(layer.query(stream)), biased)
                 stream = layer.context_norm(stream + drop(layer.context(contexts)))
-        return Decoded(self.exit(stream), DecoderState(tuple(after)), weights)
+        return Decoded(self.exit(stream), DecoderState(tuple(after), step=state.step + steps), weights)
 
 
 DECODERS = {"bahdanau": BahdanauDecoder, "luong": LuongDecoder, "stacked": StackedDecoder}

@@ -124,13 +124,14 @@ INLINE void combine(const float *factors, const float *rows, long count, long si
     }
 }
 
-INLINE void softmax(float *scores, const float *padding, long count) {
+INLINE void softmax(float *scores, const float *bias, long count) {
     __m512 most = ALL(-INFINITY), sum = ALL(0);
-    EACH_16(j, m, count) most = _mm512_mask_max_ps(most, m, most, LOAD(m, scores + j) + LOAD(m, padding + j));
+    EACH_16(j, m, count) most = _mm512_mask_max_ps(most, m, most, LOAD(m, scores + j) + LOAD(m, bias + j));
     float top = _mm512_reduce_max_ps(most);
     EACH_16(j, m, count) {
-        __mmask16 real = _mm512_mask_cmpeq_ps_mask(m, LOAD(m, padding + j), ALL(0));
-        __m512 weight = _mm512_maskz_mov_ps(real, exponential(LOAD(m, scores + j) - top));
+        __m512 score = LOAD(m, scores + j) + LOAD(m, bias + j);
+        __mmask16 real = _mm512_mask_cmpneq_ps_mask(m, score, ALL(-INFINITY));
+        __m512 weight = _mm512_maskz_mov_ps(real, exponential(score - top));
         STORE(scores + j, m, weight);
         sum += weight;
     }
@@ -139,8 +140,9 @@ INLINE void softmax(float *scores, const float *padding, long count) {
 }
 
 /* queries and contexts [sentences, rows, heads, size]; keys [sentences, heads, size, length];
- * values [sentences, heads, length, size]; padding [sentences, length]; weights [sentences, heads, rows, length]. */
-KERNEL void attend(const float *queries, const float *keys, const float *values, const float *padding,
+ * values [sentences, heads, length, size]; bias, by its strides, and weights [sentences, heads, rows, length]. */
+KERNEL void attend(const float *queries, const float *keys, const float *values,
+                   const float *bias, long sentence_stride, long head_stride, long row_stride,
                    long sentences, long rows, long heads, long length, long size, float *contexts, float *weights) {
     long sheet = length * size;
     for (long s = 0; s < sentences; s++, weights += heads * rows * length) {
@@ -149,7 +151,7 @@ KERNEL void attend(const float *queries, const float *keys, const float *values,
 #define PLACE (((s * rows + r) * heads + h) * size)
 #define OWN (weights + (h * rows + r) * length)
         EACH_QUERY combine(queries + PLACE, keys + (s * heads + h) * sheet, size, length, OWN);
-        EACH_QUERY softmax(OWN, padding + s * length, length);
+        EACH_QUERY softmax(OWN, bias + s * sentence_stride + h * head_stride + r * row_stride, length);
         EACH_QUERY combine(OWN, values + (s * heads + h) * sheet, length, size, contexts + PLACE);
     }
 }

@@ -113,7 +113,9 @@ class DotAttention(Attention):
             queries.new_empty(queries.shape),
             queries.new_empty(sentences, heads, rows, length),
         )
+        bias = memory.bias.expand_as(weights)
+        source: list[Tensor | int] = [memory.keys, memory.values, bias, *bias.stride()[:3]]
         _call(
-            "attend", queries.contiguous(), *memory, sentences, rows, heads, length, size, contexts, weights
+            "attend", queries.contiguous(), *source, sentences, rows, heads, length, size, contexts, weights
         )
         return contexts, weights

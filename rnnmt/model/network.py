@@ -70,6 +70,9 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.embeddings.device
 
+    def tensors(self, *arrays: np.ndarray) -> list[Tensor]:
+        return [torch.from_numpy(array).to(self.device) for array in arrays]
+
     def embed(self, tokens: Tensor, drop: Drop) -> Tensor:
         return drop(nn.functional.embedding(tokens, self.embeddings) * math.sqrt(self.config.embedding_size))
 

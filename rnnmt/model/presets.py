@@ -7,5 +7,7 @@ PRESETS = {
     "rnnencdec": ModelConfig(decoder="bahdanau", attention="none", cell="gru", bidirectional=False),
     "rnnsearch": ModelConfig(decoder="bahdanau", attention="concat", cell="gru"),
     "luong": ModelConfig(decoder="luong", attention="general", cell="lstm", input_feeding=True),
-    "default": ModelConfig(decoder="stacked", attention="dot", cell="lstm", decoder_layers=2, heads=4),
+    "default": ModelConfig(
+        decoder="stacked", attention="dot", cell="lstm", decoder_layers=2, heads=4, diagonal=True
+    ),
 }

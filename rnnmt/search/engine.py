@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from rnnmt.config import Hardware, SearchOptions
-from rnnmt.data.batches import by_length
+from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.errors import RnnmtError
 from rnnmt.model.folder import TOKEN_TABLE, StoredModel
 from rnnmt.model.hardware import Lanes
@@ -141,17 +141,13 @@ class Engine:
             ]
             return [np.stack([one.logprobs for one in models]) for models in zip(*each, strict=True)]
 
-        return self._in_batches(run, _longer(sources, targets), 128)
+        return self._in_batches(run, longer_sides(zip(sources, targets, strict=True)), 128)
 
     def attend(self, model: int, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
         """For each pair, one model's attention [heads, target tokens + 1, source tokens + 1]."""
         network = self._networks()[model]
         return self._in_batches(
             lambda batch: attend(network, [sources[i] for i in batch], [targets[i] for i in batch]),
-            _longer(sources, targets),
+            longer_sides(zip(sources, targets, strict=True)),
             128,
         )
-
-
-def _longer(sources: Sequence[Ids], targets: Sequence[Ids]) -> list[int]:
-    return [max(map(len, pair)) for pair in zip(sources, targets, strict=True)]

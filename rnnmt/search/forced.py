@@ -19,13 +19,9 @@ class Forced(NamedTuple):
     is_best: np.ndarray  # whether the network would have chosen it
 
 
-def _tensors(network: Network, *arrays: np.ndarray) -> list[torch.Tensor]:
-    return [torch.from_numpy(array).to(network.device) for array in arrays]
-
-
 def force(network: Network, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[Forced]:
     wanted = padded(targets)
-    source, previous, target = _tensors(network, padded(sources), shifted(wanted), wanted)
+    source, previous, target = network.tensors(padded(sources), shifted(wanted), wanted)
     real = target != PAD
     outputs = network(source, previous).outputs[real]
     logprobs, is_best = [], []
@@ -40,7 +36,7 @@ def force(network: Network, sources: Sequence[Ids], targets: Sequence[Ids]) -> l
 def attend(network: Network, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
     """The last layer's attention for each pair: [heads, target + 1, source + 1], end tokens included."""
     weights = (
-        network(*_tensors(network, padded(sources), shifted(padded(targets)))).attention.float().cpu().numpy()
+        network(*network.tensors(padded(sources), shifted(padded(targets)))).attention.float().cpu().numpy()
     )
     pairs = zip(weights, sources, targets, strict=True)
     return [each[:, : len(target) + 1, : len(source) + 1] for each, source, target in pairs]

@@ -183,27 +183,35 @@ class Loop:
         return_freed_memory()  # validation's blocks have other sizes than training's
         record |= self.validator.measure(self.learner.network)
         return_freed_memory()
-        self.progress.validation_seconds = self._clock() - record["seconds"]
         if not np.isfinite(record["perplexity"]):
             raise self._diverged()
         is_best = self.schedule.note_validation(self.progress, record, share)
         if share >= 1 or self.schedule.out_of_patience(self.progress):
             self.progress.finished_under = self.schedule.terms
         self._report(record, "  (best)" if is_best else "")
+        if is_best:
+            self._save_remainder()
         self._save(weights_too=is_best)
+        if is_best:  # the slowest kind, as the last one is likely to be
+            self.progress.validation_seconds = self._clock() - record["seconds"]
         self._tally = _Tally()
         return {}, dataclasses.asdict(self.progress)
+
+    @functools.cached_property
+    def _shortlist(self) -> Shortlist:
+        assert self.stored
+        return Shortlist([self.stored])
+
+    def _save_remainder(self) -> None:
+        assert self.stored
+        remainder = fit_remainder(self.learner.network, self._shortlist, sample_pairs(self.corpus))
+        save_arrays(self.stored.folder / REMAINDER, {"remainder": remainder}, {})
 
     def _save(self, weights_too: bool) -> None:
         assert self.stored
         progress, optimizer = self.progress, self.learner.optimizer
         if not np.isfinite(float(optimizer.master.sum())):
             raise self._diverged()
-        if weights_too and progress.best:
-            remainder = fit_remainder(
-                self.learner.network, Shortlist([self.stored]), sample_pairs(self.corpus)
-            )
-            save_arrays(self.stored.folder / REMAINDER, {"remainder": remainder}, {})
         if weights_too:
             save_arrays(
                 self.stored.folder / WEIGHTS, optimizer.weights(), progress.best or {"step": progress.step}

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from rnnmt.data.batches import by_length
+from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.data.corpus import Corpus, Pair
 from rnnmt.model.network import Network, padded, shifted
 from rnnmt.search.shortlist import Shortlist
@@ -28,12 +28,11 @@ def sample_pairs(corpus: Corpus) -> list[Pair]:
 def fit_remainder(network: Network, shortlist: Shortlist, pairs: Sequence[Pair]) -> np.ndarray:
     """Weights, then a bias, for the log of the summed exponentials of the logits that are left out."""
     features, wanted = [], []
-    for batch in by_length([max(map(len, pair)) for pair in pairs], 128, 500):
+    for batch in by_length(longer_sides(pairs), 128, 500):
         sources, targets = zip(*(pairs[index] for index in batch), strict=True)
         target = padded(targets)
-        source, previous, real, candidates = (
-            torch.from_numpy(array).to(network.device)
-            for array in (padded(sources), shifted(target), target != PAD, shortlist.candidates(sources))
+        source, previous, real, candidates = network.tensors(
+            padded(sources), shifted(target), target != PAD, shortlist.candidates(sources)
         )
         outputs = network(source, previous).outputs
         logits = network.logits(outputs).float()

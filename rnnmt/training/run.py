@@ -147,7 +147,7 @@ def _announce(
     logger.info(
         f"Preset {manifest['preset']}: {len(learner.optimizer.master):,} parameters,"
         f" {manifest['corpus']['pairs']:,} pairs;"
-        f" {precision} on {lanes.device}, {lanes.threads} threads{processes}"
+        f" {precision} on {lanes.device}, {lanes.threads} thread{'s' * (lanes.threads > 1)}{processes}"
     )
     for part in ("model", "learning"):
         logger.info(

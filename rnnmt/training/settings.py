@@ -58,6 +58,9 @@ def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None
         model["input_feeding"] = chosen.get(
             "input_feeding", model["input_feeding"] and model["decoder"] == "luong"
         )
+        model["diagonal"] = chosen.get(
+            "diagonal", model["diagonal"] and stacked and model["attention"] != "none"
+        )
         if stacked:  # its embeddings and its states add up in one stream
             model["embedding_size"] = chosen.get("embedding_size", model["hidden_size"])
     learning = (

@@ -105,6 +105,9 @@ def _create(
         )
         weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
         weights["output_bias"] = np.log((frequencies + 1) / (frequencies + 1).mean())
+        for name in weights:
+            if name.endswith("log_pace"):
+                weights[name] -= np.log(corpus.length_ratio)
     save_arrays(staged / WEIGHTS, weights, {"step": 0})
     save_arrays(staged / CHECKPOINT, weights, dataclasses.asdict(Progress()))
 

@@ -7,7 +7,7 @@ import torch
 from sacrebleu.metrics.bleu import BLEU
 
 from rnnmt.config import MAX_TOKENS, SearchOptions
-from rnnmt.data.batches import by_length
+from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.data.corpus import Corpus
 from rnnmt.metrics.advice import is_unspaced
 from rnnmt.model.hardware import Lanes
@@ -18,13 +18,14 @@ from rnnmt.search.space import Space, default_limit
 from rnnmt.search.stepper import NetworkStepper
 from rnnmt.text.codec import normalize
 
-_MOST_PAIRS = 1500
+_MOST_CHARACTERS = 100_000  # of targets; more would take a large share of a budget
 
 
 class Validator:
     def __init__(self, corpus: Corpus, lanes: Lanes) -> None:
         pairs = corpus.validation_text()
-        sources, targets = zip(*pairs[:: math.ceil(len(pairs) / _MOST_PAIRS)], strict=True)
+        characters = sum(len(target) + 1 for _, target in pairs)
+        sources, targets = zip(*pairs[:: math.ceil(characters / _MOST_CHARACTERS)], strict=True)
         codec = corpus.codec
         self._corpus = corpus
         self._lanes = lanes
@@ -48,7 +49,7 @@ class Validator:
             texts = [_joined(vocabulary.decode(each[0].tokens)) if each else "" for each in found]
             return list(zip(batch, texts, force(network, sources, targets), strict=True))
 
-        lengths = [max(map(len, pair)) for pair in zip(self._sources, self._targets, strict=True)]
+        lengths = longer_sides(zip(self._sources, self._targets, strict=True))
         results = sorted(
             row for rows in self._lanes.map(run, list(by_length(lengths, 128, 2000))) for row in rows
         )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from support import every_architecture
 
 from rnnmt.model import kernels
-from rnnmt.model.attention import General
+from rnnmt.model.attention import Diagonal, General
 from rnnmt.model.hardware import has_feature
 from rnnmt.model.int8 import Int8Linear
 from rnnmt.model.network import Network
@@ -60,14 +60,18 @@ def test_lstm(rows, size, scale):
     torch.testing.assert_close(kernels.lstm(*gates, state), lstm(*gates, state), atol=1e-3, rtol=0)
 
 
-@given(st.integers(1, 3), st.integers(1, 40), st.integers(1, 40), st.integers(1, 6))
+@given(st.integers(1, 3), st.integers(1, 40), st.integers(1, 40), st.integers(1, 6), st.integers(0, 2))
 @torch.no_grad()
-def test_attention(heads, size, length, rows):
+def test_attention(heads, size, length, rows, kind):
+    def prior(memory):
+        """None, one that a sentence's hypotheses share, or one for each of its steps."""
+        return Diagonal(heads)(memory, 3, 1 if kind == 1 else rows) if kind else memory
+
     plain = General(heads * size, heads)
     annotations, queries = random(2, length, heads * size), random(2 * rows, 1, heads * size)
     real = torch.arange(length) < torch.tensor([[length], [(length + 1) // 2]])
     tuned, expected = (
-        each(queries, each.remember(annotations, annotations, real))
+        each(queries, prior(each.remember(annotations, annotations, real)))
         for each in (kernels.DotAttention(plain), plain)
     )
     torch.testing.assert_close(tuned, expected, atol=1e-4, rtol=0)

@@ -6,7 +6,7 @@ import torch
 from support import ARCHITECTURES, every_architecture
 from torch import nn
 
-from rnnmt.model.attention import SCORES
+from rnnmt.model.attention import SCORES, Diagonal, Dot
 from rnnmt.model.dropout import MaskPool
 from rnnmt.model.network import Network, padded, shifted
 from rnnmt.model.precision import PackedLinear, for_decoding, swap_linear_layers
@@ -75,6 +75,17 @@ def test_attention_is_the_softmax_of_its_score_over_real_positions(name):
     context, weights = attention(attention.query(state[None]), memory)
     torch.testing.assert_close(weights.flatten(), torch.cat([expected, torch.zeros(1)]))
     torch.testing.assert_close(context[0], expected @ annotations[:2])
+
+
+@torch.no_grad()
+def test_the_diagonal_prior_follows_the_pace_and_keeps_all_real_words_in_reach():
+    attention, diagonal, blank = Dot(8, 4), Diagonal(4), torch.zeros(1, 30, 8)
+    diagonal.log_pace.fill_(np.log(2))
+    memory = attention.remember(blank, blank, torch.arange(30)[None] < 28)
+    weights = attention(blank[:, :10], diagonal(memory, 3, 10))[1][0]
+    assert weights.argmax(2).tolist() == [list(range(6, 26, 2))] * 4
+    assert (weights[..., :28] > 0).all() and not weights[..., 28:].any()
+    assert (weights.amax(2).diff(dim=0) < 0).all()  # each head starts freer than the one before
 
 
 @pytest.mark.parametrize(("preset", "sees_its_input"), [("rnnsearch", False), ("luong", True)])

@@ -1,7 +1,9 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnmt.config import Budget
+from rnnmt.errors import UsageError
 from rnnmt.model.presets import PRESETS
 from rnnmt.training.defaults import Outlook, usual_speed
 from rnnmt.training.settings import resolve
@@ -32,3 +34,11 @@ def test_many_passes_get_more_regularisation_and_a_large_corpus_a_wider_model():
 
 def test_presets_get_the_same_batches_so_that_epochs_compare_them_fairly():
     assert len({chosen(400_000, preset, epochs=6)["batch_tokens"] for preset in PRESETS}) == 1
+
+
+@pytest.mark.parametrize("flags", [{"attention": "none"}, {"preset": "luong"}])
+def test_the_diagonal_prior_goes_with_the_stacked_attention(flags):
+    outlook = Outlook(Budget(), 1000, 1, None)
+    assert chosen(1000)["diagonal"] and not resolve(flags, outlook, None)["model"]["diagonal"]
+    with pytest.raises(UsageError, match="--diagonal needs"):
+        resolve(flags | {"diagonal": True}, outlook, None)

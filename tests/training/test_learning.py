@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from support import ARCHITECTURES, SMALL, last_weights, same_weights
+from support import ARCHITECTURES, SMALL, last_weights, same_weights, write_lines
 
 import rnnmt
 from rnnmt.config import Budget, Hardware, LearningConfig
@@ -94,6 +94,17 @@ def test_bfloat16_learns_like_float32(reversal, tmp_path, preset):
         for name in ("float32", "bfloat16")
     )
     assert half != full and half == pytest.approx(full, rel=0.05)
+
+
+def test_the_diagonal_prior_starts_at_the_pace_of_the_corpus(tmp_path):
+    sides = [
+        write_lines(tmp_path / side, [f"{n} {text}" for n in range(40)])
+        for side, text in (("s", "a b c d e"), ("t", "x y"))
+    ]
+    rnnmt.preprocess(*sides, valid=tuple(sides), subword="word", data=tmp_path / "data")
+    rnnmt.train(data=tmp_path / "data", model=tmp_path / "m", steps=1, **SMALL)
+    weights = StoredModel(tmp_path / "m").weights()[0]
+    assert np.exp(weights["decoder.layers.1.diagonal.log_pace"]) == pytest.approx([2], rel=0.02)
 
 
 def test_scheduled_sampling_changes_what_is_learnt(reversal, tmp_path):
