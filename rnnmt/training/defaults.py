@@ -13,7 +13,7 @@ _MEMORY_EPOCHS = 4  # weight decay makes the weights forget over about this long
 
 def usual_speed(cores: int, bfloat16: bool) -> float:
     """Target tokens a second of the default model at width 256."""
-    return (15_000 if bfloat16 else 6_000) * (cores / 2) ** 0.75
+    return (12_000 if bfloat16 else 6_000) * (cores / 2) ** 0.75
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,7 +47,7 @@ def _between(value: float, least: float, most: float) -> float:
 def model_defaults(preset: str, outlook: Outlook) -> dict[str, Any]:
     model = dataclasses.asdict(PRESETS[preset])
     if preset == "default":
-        affordable = 160 * (outlook.tokens() / 600_000) ** 0.22
+        affordable = 128 * (outlook.tokens() / 600_000) ** 0.22
         useful = 256 * (outlook.corpus_tokens / 400_000) ** 0.25
         width = 32 * round(_between(min(affordable, useful), 96, 512) / 32)
         model |= {"hidden_size": width, "embedding_size": width, "encoder_layers": 1 if width < 160 else 2}
