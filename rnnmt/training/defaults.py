@@ -8,6 +8,7 @@ from rnnmt.config import Budget
 from rnnmt.model.presets import PRESETS
 
 _OPEN_ENDED_EPOCHS = 30
+_VALIDATION_SPACING = 60  # tokens trained on for each one validated, which costs as much as two or three
 _MEMORY_EPOCHS = 4  # weight decay makes the weights forget over about this long
 
 
@@ -38,6 +39,11 @@ class Outlook:
     @property
     def seconds(self) -> float:
         return self.tokens() / (self.speed if self.budget.seconds else usual_speed(2, bfloat16=False))
+
+    def validations(self, validation_tokens: int) -> int:
+        """Enough for a learning curve, in at most about a twentieth of the run."""
+        affordable = self.tokens() / (_VALIDATION_SPACING * validation_tokens)
+        return round(_between(min(self.seconds / 100, affordable), 1, 10))
 
 
 def _between(value: float, least: float, most: float) -> float:

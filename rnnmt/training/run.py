@@ -82,7 +82,9 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
         arrays, notes = group.from_leader(open_folder)
         corpus.check_is(notes["corpus"]["fingerprint"])
         learning, progress = LearningConfig.among(notes["learning"]), Progress(**notes["progress"])
-        schedule = _schedule(budget, learning, corpus, options.valid_every, outlook)
+        validator = Validator(corpus, lanes)
+        validations = outlook.validations(validator.tokens)
+        schedule = _schedule(budget, learning, corpus, options.valid_every, validations)
         done = progress.finished_under is not None and (
             progress.finished_under == schedule.terms
             or schedule.share(progress) >= 1
@@ -104,17 +106,10 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
             del arrays
             if group.leads:
                 _announce(notes, learner, lanes, group, progress)
-            Loop(
-                corpus,
-                learner,
-                schedule,
-                progress,
-                group,
-                Validator(corpus, lanes),
-                stored,
-                options.save_every,
-                watch,
-            ).run(started)
+            loop = Loop(
+                corpus, learner, schedule, progress, group, validator, stored, options.save_every, watch
+            )
+            loop.run(started)
 
     assert progress.best
     measures = {name: progress.best[name] for name in ("bleu", "perplexity", "accuracy")}
@@ -129,14 +124,12 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
 
 
 def _schedule(
-    budget: Budget, learning: LearningConfig, corpus: Corpus, valid_every: int | None, outlook: Outlook
+    budget: Budget, learning: LearningConfig, corpus: Corpus, valid_every: int | None, validations: int
 ) -> Schedule:
     steps_per_epoch = len(epoch_batches(corpus.lengths, learning.batch_tokens, learning.seed, 0))
     if budget.open_ended and not valid_every:
         valid_every = max(min(300, 10 * steps_per_epoch), min(2 * steps_per_epoch, 2000))
-    return Schedule(
-        budget, learning, steps_per_epoch, valid_every, max(1, min(10, round(outlook.seconds / 100)))
-    )
+    return Schedule(budget, learning, steps_per_epoch, valid_every, validations)
 
 
 def _announce(

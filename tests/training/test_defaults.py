@@ -32,6 +32,15 @@ def test_many_passes_get_more_regularisation_and_a_large_corpus_a_wider_model():
     assert quick["hidden_size"] < long["hidden_size"] < large["hidden_size"]
 
 
+@pytest.mark.parametrize(
+    ("time", "validation_tokens", "expected"),
+    [("1m", 1000, 1), ("10m", 1000, 6), ("20m", 24_000, 5), ("10h", 24_000, 10)],
+)
+def test_validations_are_fewer_where_they_would_eat_the_budget(time, validation_tokens, expected):
+    outlook = Outlook(Budget(time=time), 400_000, usual_speed(2, bfloat16=False), None)
+    assert outlook.validations(validation_tokens) == expected
+
+
 def test_presets_get_the_same_batches_so_that_epochs_compare_them_fairly():
     assert len({chosen(400_000, preset, epochs=6)["batch_tokens"] for preset in PRESETS}) == 1
 

@@ -121,7 +121,7 @@ def test_a_finished_run_changes_nothing_and_a_larger_budget_trains_on(cli, flags
 
 
 def test_a_longer_run_is_validated_on_its_way(cli, flags, monkeypatch):
-    monkeypatch.setattr("rnnmt.training.defaults.Outlook.seconds", 400)  # which is worth four validations
+    monkeypatch.setattr("rnnmt.training.defaults.Outlook.validations", lambda *_: 4)
     for steps in (4, 8):
         cli("train", *flags, "--steps", steps)
     assert [record["step"] for record in StoredModel(Path("model")).log()] == [1, 2, 3, 4, 6, 8]
