@@ -1,0 +1,82 @@
+"""What programs can rely on: commands, flags, JSON keys and Python names, each as a line of text."""
+
+import dataclasses
+import inspect
+import json
+import typing
+
+import typer.main
+
+import rnnmt
+from rnnmt import config
+from rnnmt.cli.main import app
+
+JSON_COMMANDS = [
+    "translate source -m deep -m deep --format jsonl --alignment --search exact --search-budget 5",
+    "rescore source target -m deep --format jsonl",
+    "rescore source list -m deep --from-nbest --format jsonl",
+    "align source target -m deep --format jsonl",
+    "align source target -m deep --gold gold --json",
+    "score target target --metric bleu,chrf,ter,prf --json --confidence --compare source --by-length source",
+    "score target target --sentence --json",
+    "info deep --json",
+]
+KEYWORDS = {
+    "preprocess": config.PreprocessOptions,
+    "train": config.TrainOptions,
+    "score": config.ScoreOptions,
+    "Translator.search": config.SearchOptions,
+}
+
+
+def choices(annotation):
+    return typing.get_args(annotation) if typing.get_origin(annotation) is typing.Literal else ()
+
+
+def flags(command=None, name="rnnmt"):
+    command = command or typer.main.get_command(app)
+    yield name
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    for place in range(len(arguments)):
+        yield f"{name} takes argument {place + 1}"
+    for option in command.params:
+        for flag in () if option in arguments else (*option.opts, *option.secondary_opts):
+            yield f"{name} {flag}"
+            yield from (f"{name} {flag} {choice}" for choice in choices(option.type_descriptor.annotation))
+    for word, child in getattr(command, "commands", {}).items():
+        yield from flags(child, f"{name} {word}")
+
+
+def json_keys(command, lines):
+    def keys(value, path):
+        for each in value if isinstance(value, list) else ():
+            yield from keys(each, path)
+        for key, each in value.items() if isinstance(value, dict) else ():
+            yield f"{path}.{key}"
+            yield from keys(each, f"{path}.{key}")
+
+    return keys([json.loads(line) for line in lines], f"{command} JSON ")
+
+
+def python_names():
+    def parameters(name, function):
+        for place, each in enumerate(inspect.signature(function).parameters.values()):
+            where = f" at {place}" if each.kind == each.POSITIONAL_OR_KEYWORD else ""
+            yield f"{name}({each.name}{where})" if each.kind != each.VAR_KEYWORD else f"{name}(**)"
+            if each.default is not each.empty:
+                yield f"{name}({each.name}={each.default!r})"
+
+    for name in rnnmt.__all__:
+        value = getattr(rnnmt, name)
+        yield name
+        if inspect.isfunction(value):
+            yield from parameters(name, value)
+            continue
+        fields = [each.name for each in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        for member in {*fields, *vars(value)}:
+            if not member.startswith("_"):
+                yield f"{name}.{member}"
+                if inspect.isroutine(method := getattr(value, member, None)):
+                    yield from parameters(f"{name}.{member}", method)
+    for name, options in KEYWORDS.items():
+        yield from (f"{name}({keyword}=)" for keyword in options.names())
