@@ -39,7 +39,7 @@ environment() {
 use_rnnmt() {
     local extras=${1:-} pins
     if [ -z "${RNNMT_VENV:-}" ]; then
-        pins=$(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" "$ROOT/rnnmt/model/kernels.c" | cksum)
+        pins=$(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" "$ROOT"/rnnmt/backends/native/*.[ch] | cksum)
         environment "$ROOT/.venv" "$ROOT$extras $pins" --constraint "$ROOT/constraints.txt" --editable "$ROOT$extras"
     fi
     PATH=${RNNMT_VENV:-$ROOT/.venv}/bin:$PATH

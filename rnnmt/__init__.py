@@ -13,28 +13,34 @@ _IMPORTED_AT = time.monotonic()  # where a command's --time budget starts
 
 _PUBLIC = {
     "Alignment": "rnnmt.results",
+    "FileReport": "rnnmt.results",
     "ForcedScore": "rnnmt.results",
+    "Match": "rnnmt.results",
     "Hypothesis": "rnnmt.results",
     "PreprocessReport": "rnnmt.data.preprocess",
     "RnnmtError": "rnnmt.errors",
     "Score": "rnnmt.metrics.scoring",
     "TrainReport": "rnnmt.training.run",
     "Translation": "rnnmt.results",
-    "Translator": "rnnmt.translator",
+    "Translator": "rnnmt.translate.translator",
+    "export": "rnnmt.translate.export",
     "preprocess": "rnnmt.data.preprocess",
     "score": "rnnmt.metrics.scoring",
     "train": "rnnmt.training.run",
 }
 __all__ = [
     "Alignment",
+    "FileReport",
     "ForcedScore",
     "Hypothesis",
+    "Match",
     "PreprocessReport",
     "RnnmtError",
     "Score",
     "TrainReport",
     "Translation",
     "Translator",
+    "export",
     "preprocess",
     "score",
     "train",
@@ -44,9 +50,10 @@ if TYPE_CHECKING:
     from rnnmt.data.preprocess import PreprocessReport, preprocess
     from rnnmt.errors import RnnmtError
     from rnnmt.metrics.scoring import Score, score
-    from rnnmt.results import Alignment, ForcedScore, Hypothesis, Translation
+    from rnnmt.results import Alignment, FileReport, ForcedScore, Hypothesis, Match, Translation
     from rnnmt.training.run import TrainReport, train
-    from rnnmt.translator import Translator
+    from rnnmt.translate.export import export
+    from rnnmt.translate.translator import Translator
 else:
 
     def __getattr__(name: str) -> Any:

@@ -1,3 +1,40 @@
-from rnnmt.cli.main import main
+"""The process: its signals, streams and memory. These are set up before anything slow is imported."""
 
-main()
+import gc
+import os
+import signal
+import sys
+
+
+def _hold_closed_descriptors() -> None:
+    """Or else the next file to be opened would get the number, and with it what is meant for that stream."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(descriptor)
+
+
+def main() -> None:
+    try:
+        _hold_closed_descriptors()
+        for kind in (signal.SIGTERM, signal.SIGHUP):  # so that partial files are removed
+            if signal.getsignal(kind) != signal.SIG_IGN:
+                signal.signal(kind, lambda number, _: sys.exit(128 + number))
+        sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+        gc.set_threshold(200_000)  # by default, collections take a sixth of the time to import torch
+
+        from rnnmt.cli.main import run
+        from rnnmt.machine import keep_freed_memory, limit_cached_kernels
+
+        keep_freed_memory()
+        limit_cached_kernels()
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        code = 130
+    # All is flushed. Tearing torch down takes a third of a second, and a thread may still be reading stdin.
+    os._exit(code)
+
+
+if __name__ == "__main__":
+    main()

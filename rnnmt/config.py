@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rnnmt.errors import UsageError
-from rnnmt.options import Options, PathLike, about
+from rnnmt.options import Options, PathLike, about, flag
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 Precision = Literal["auto", "float32", "bfloat16", "int8"]
+BackendName = Literal["auto", "native", "torch"]
 Preset = Literal["default", "seq2seq", "rnnencdec", "rnnsearch", "luong"]
 AlignMethod = Literal["best", "attention"]
 Symmetrization = Literal["best", "intersect", "union", "grow-diag", "grow-diag-final", "grow-diag-final-and"]
@@ -18,14 +19,14 @@ MAX_SEED = 2**32 - 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextSettings(Options):
-    """How raw text becomes tokens. Stored in data and model folders."""
+class TextOptions(Options):
+    """How raw text becomes tokens."""
 
     src_lang: str | None = field(
-        default=None, metadata=about("Source language, for Moses. Default: the file's ending.", "Text")
+        default=None, metadata=about("Source language. Default: what the files say.", "Text")
     )
     tgt_lang: str | None = field(
-        default=None, metadata=about("Target language, for Moses. Default: the file's ending.", "Text")
+        default=None, metadata=about("Target language. Default: what the files say.", "Text")
     )
     pretokenize: Literal["none", "moses"] = field(
         default="none", metadata=about("Split off punctuation before subwords are cut.", "Text")
@@ -37,7 +38,14 @@ class TextSettings(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PreprocessOptions(TextSettings):
+class TextSettings(TextOptions):
+    """As data and model folders store them."""
+
+    cleaning: Literal[1, 2] = field(default=1, metadata=about("The version of `text.cleaning`."))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreprocessOptions(TextOptions):
     vocab_size: int | None = field(
         default=None,
         metadata=about("Tokens in the joint vocabulary. Default: from the corpus.", "Text", least=5),
@@ -50,6 +58,22 @@ class PreprocessOptions(TextSettings):
     valid: tuple[PathLike, PathLike] | None = field(
         default=None,
         metadata=about("Validation files. Default: hold out 5%, up to 1,000.", "Files", metavar="SRC TGT"),
+    )
+    corpus: list[PathLike] | PathLike | None = field(
+        default=None,
+        metadata=about(
+            "A table, TMX, XLIFF or gettext file, or a folder of them; repeatable.", "Files", metavar="PATH"
+        ),
+    )
+    valid_corpus: list[PathLike] | PathLike | None = field(
+        default=None, metadata=about("The same, for validation.", "Files", metavar="PATH")
+    )
+    columns: str | None = field(
+        default=None,
+        metadata=about("A table's source and target columns, by name or from 1.", "Files", metavar="A,B"),
+    )
+    threads: int | None = field(
+        default=None, metadata=about("Processes. Default: one for each core.", "Machine", least=1, most=1024)
     )
     test_share: float = field(
         default=0.0, metadata=about("Share of pairs to hold out for testing.", "Files", least=0, below=0.9)
@@ -120,6 +144,11 @@ class ModelConfig(Options):
         ),
     )
 
+    slots: int = field(
+        default=0,
+        metadata=about("Extra tokens that stand for numbers, names and the like.", "Model", least=0, most=64),
+    )
+
     def check(self) -> None:
         if self.bidirectional and self.hidden_size % 2:
             raise UsageError("--hidden-size must be even: each of two directions has half")
@@ -152,11 +181,15 @@ class LearningConfig(Options):
     )
     softmax_sample: int = field(
         default=0,
-        metadata=about("Tokens drawn as rivals to a batch's own; 0 takes them all.", "Learning", least=0),
+        metadata=about("Tokens drawn beside a batch's own; 0 takes them all.", "Learning", least=0),
     )
     guidance: float = field(
         default=0.0,
         metadata=about("Weight of the loss that ties one head to the lexical table.", "Learning", least=0),
+    )
+    slot_rate: float = field(
+        default=0.0,
+        metadata=about("Share of pairs in which slots replace ordinary words.", "Learning", least=0, most=1),
     )
     teacher_forcing: float = field(
         default=1.0,
@@ -207,7 +240,7 @@ class Budget(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hardware(Options):
+class Machine(Options):
     threads: int | None = field(
         default=None,
         metadata=about(
@@ -217,6 +250,13 @@ class Hardware(Options):
     device: Device = field(default="auto", metadata=about("auto is CUDA, or else the CPU.", "Machine"))
     precision: Precision = field(
         default="auto", metadata=about("auto is the fastest that suits the task.", "Machine")
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hardware(Machine):
+    backend: BackendName = field(
+        default="auto", metadata=about("auto is native where it can run the model.", "Machine")
     )
 
 
@@ -249,7 +289,7 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainOptions(Hardware, LearningConfig, ModelConfig, Budget, RunOptions):
+class TrainOptions(Machine, LearningConfig, ModelConfig, Budget, RunOptions):
     """All that `train` accepts. Model and learning options that are not given follow from the preset."""
 
     precision: Literal["auto", "float32", "bfloat16"] = field(
@@ -276,9 +316,7 @@ class Ranking(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchOptions(Ranking):
-    search: Literal["beam", "exact", "sample"] = field(
-        default="beam", metadata=about("How to look for a translation.", "Search")
-    )
+    search: str = field(default="beam", metadata=about("beam, exact or sample.", "Search", metavar="NAME"))
     beam: int = field(
         default=5,
         metadata=about(
@@ -291,7 +329,10 @@ class SearchOptions(Ranking):
     max_output_length: int | None = field(
         default=None,
         metadata=about(
-            "Most tokens. Default: twice the expected, plus 10.", "Search", least=1, most=MAX_TOKENS
+            "Most tokens for each sentence. Default: twice the expected, plus 10.",
+            "Search",
+            least=1,
+            most=MAX_TOKENS,
         ),
     )
     stop_after: int | None = field(
@@ -316,19 +357,56 @@ class SearchOptions(Ranking):
     shortlist: bool | None = field(
         default=None,
         metadata=about(
-            "Consider only likely tokens. Default: when the precision is auto and scores are not shown.",
+            "Consider only likely tokens. Default: for the best text, unless in float32.",
             "Speed",
             flags=("--shortlist/--no-shortlist",),
         ),
     )
     split: bool = field(
         default=True,
-        metadata=about("Translate overlong lines in parts.", "Output", flags=("--split/--no-split",)),
+        metadata=about("Translate a line sentence by sentence.", "Output", flags=("--split/--no-split",)),
+    )
+    keep_layout: bool = field(
+        default=False, metadata=about("Keep leading, trailing and line-breaking space.", "Output")
+    )
+    plain: bool = field(
+        default=False,
+        metadata=about("The model alone: nothing is protected, split or recased.", "Faithfulness"),
+    )
+    protect: list[str] | str | None = field(
+        default=None,
+        metadata=about("Also copy what this matches; repeatable.", "Faithfulness", metavar="REGEX"),
+    )
+    glossary: PathLike | None = field(
+        default=None,
+        metadata=about("A table of terms and their translations.", "Faithfulness", metavar="FILE"),
+    )
+    memory: list[PathLike] | PathLike | None = field(
+        default=None,
+        metadata=about(
+            "Earlier translations, in any form of --corpus; repeatable.", "Faithfulness", metavar="PATH"
+        ),
     )
     alignment: bool = field(default=False, metadata=about("Add word links.", "Output"))
     trace: bool = field(default=False, metadata=about("Explain each step of the search on stderr.", "Output"))
 
+    @property
+    def studies_model(self) -> bool:
+        return self.trace or self.search == "exact"
+
+    @property
+    def is_plain(self) -> bool:
+        return self.plain or self.studies_model
+
+    @property
+    def takes_lines_whole(self) -> bool:
+        return not self.split or self.nbest is not None or self.studies_model
+
     def check(self) -> None:
+        for name in ("protect", "glossary", "memory", "keep_layout"):
+            if self.is_plain and getattr(self, name):
+                cause = "--plain" if self.plain else "--trace" if self.trace else "--search exact"
+                raise UsageError(f"{flag(name)} does not go with {cause}, which shows the model alone")
         if self.search != "sample":
             if self.nbest is not None and self.nbest > self.beam:
                 raise UsageError(f"--nbest {self.nbest} is above --beam {self.beam}: widen the beam")
@@ -336,6 +414,32 @@ class SearchOptions(Ranking):
                 raise UsageError("--temperature and --top-k need --search sample")
         elif self.stop_after is not None:
             raise UsageError("--stop-after does not apply to --search sample")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DocumentOptions(Options):
+    input_format: Literal["text", "po", "xliff"] | None = field(
+        default=None, metadata=about("Default: from the file's name.", "Files")
+    )
+    tgt_lang: str | None = field(
+        default=None,
+        metadata=about("The language to enter in a file. Default: the model's.", "Files", metavar="CODE"),
+    )
+    redo_fuzzy: bool = field(
+        default=False, metadata=about("Also translate entries that wait for review.", "Files")
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOptions(SearchOptions, DocumentOptions):
+    """All that `Translator.translate_file` accepts."""
+
+    def check(self) -> None:
+        for name in ("plain", "nbest", "alignment", "studies_model"):
+            if getattr(self, name):
+                cause = "--trace or --search exact" if name == "studies_model" else flag(name)
+                raise UsageError(f"{cause} is for plain text, not for a catalogue or an XLIFF file")
+        SearchOptions.check(self)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from types import UnionType
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Union, get_args, get_origin
 
-from rnnmt.errors import UsageError
+from rnnmt.errors import RnnmtError, UsageError
 
 PathLike = str | os.PathLike[str]
 
@@ -37,6 +37,11 @@ def about(help: str, group: str | None = None, **details: Any) -> dict[str, Spec
     return {"spec": Spec(help, group, **details)}
 
 
+def listed(value: Any) -> list[Any]:
+    """The values of an option that may be given once, several times or not at all."""
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
@@ -52,7 +57,10 @@ class Options:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            _check(field, getattr(self, field.name))
+            value = getattr(self, field.name)
+            if type(value).__module__ == "numpy" and not value.shape:
+                object.__setattr__(self, field.name, value := value.item())
+            _check(field, value)
         self.check()
 
     def check(self) -> None:
@@ -73,6 +81,15 @@ class Options:
         return cls(**values)
 
     @classmethod
+    def stored(cls, values: Mapping[str, Any], folder: PathLike) -> Self:
+        """Build from a manifest. Its checksum is right, so what does not fit is from a later version."""
+        try:
+            return cls.of(values)
+        except UsageError as error:
+            cause = str(error).partition(";")[0]
+            raise RnnmtError(f"{folder} was made by a newer rnnmt ({cause}): upgrade rnnmt") from None
+
+    @classmethod
     def among(cls, values: Mapping[str, Any]) -> Self:
         """Build from those of `values` that are options of this class."""
         return cls(**{name: values[name] for name in cls.names() if name in values})
@@ -84,6 +101,10 @@ def _fits(value: Any, kind: Any) -> bool:
         return value in get_args(kind)
     if origin is tuple:
         return isinstance(value, tuple | list) and len(value) == len(get_args(kind))
+    if origin is list:
+        return isinstance(value, tuple | list) and all(_fits(each, get_args(kind)[0]) for each in value)
+    if origin in (Union, UnionType):
+        return any(_fits(value, each) for each in get_args(kind))
     if isinstance(value, bool):
         return kind is bool
     if kind is float:
@@ -93,7 +114,9 @@ def _fits(value: Any, kind: Any) -> bool:
 
 def _describe(kind: Any) -> str:
     if get_origin(kind) is Literal:
-        return "one of " + ", ".join(get_args(kind))
+        return "one of " + ", ".join(map(str, get_args(kind)))
+    if get_origin(kind) is list:
+        return "a string or a list of them"
     words = {int: "a whole number", float: "a finite number", bool: "true or false", str: "a string"}
     return words.get(kind, "a pair of files")
 

@@ -1,6 +1,6 @@
 """What a `Translator` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,15 +14,34 @@ class Hypothesis:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Match:
+    """An entry of a translation memory."""
+
+    source: str
+    target: str
+    similarity: float  # of its source to the text at hand, from 0 to 1
+
+
+@dataclass(frozen=True, kw_only=True)
 class Translation:
     source: str
     hypotheses: list[Hypothesis]  # the best first; a blank source has one, which is empty
     proven: bool | None = None  # whether exact search proved the first to be the best of all
     trace: str | None = None  # with `trace=True`
+    origin: str = "model"  # or "memory", or "copy" for a line with nothing to translate
+    confidence: float = 1.0  # from 0 to 1
+    flags: list[str] = field(default_factory=list)  # reasons for a reviewer to look
+    match: Match | None = None  # the best in the memory, if there is one
 
     @property
     def text(self) -> str:
         return self.hypotheses[0].text
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileReport:
+    entries: dict[str, Translation]  # those that were filled in, by key
+    left_for_review: int  # entries that were fuzzy already, and stay as they were
 
 
 @dataclass(frozen=True, kw_only=True)

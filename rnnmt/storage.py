@@ -3,8 +3,10 @@
 import fcntl
 import hashlib
 import json
+import mmap
 import os
 import shutil
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,10 +17,15 @@ import numpy as np
 import safetensors.numpy
 
 from rnnmt.errors import RnnmtError
+from rnnmt.machine import is_bind_mount
+
+_INNER = (".rnnmt.lock", ".rnnmt.partial", ".rnnmt.ready")
 
 
 def damaged(path: Path) -> RnnmtError:
-    return RnnmtError(f"{path} is damaged, cut off or missing: restore it from a copy, or make it again")
+    return RnnmtError(
+        f"{path} is damaged, cut off or missing: restore it from a copy, or make it again with --force"
+    )
 
 
 def file_digest(path: Path) -> str:
@@ -42,18 +49,37 @@ def _beside(path: Path, ending: str) -> Path:
     return path.with_name(f".{path.name}.{ending}")
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Replace `path` with all of `content`, or leave it as it was."""
+def _aside(place: Path, purpose: str) -> Path:
+    """Where a folder's lock or successor is kept: within it, if it cannot be renamed."""
+    fixed = place.is_dir() and (
+        os.path.ismount(place)
+        or is_bind_mount(place)
+        or not os.access(place.parent, os.W_OK)
+        or place == Path.cwd()
+    )
+    return place / f".rnnmt.{purpose}" if fixed else _beside(place, purpose)
+
+
+@contextmanager
+def replacing(path: Path, name: str) -> Iterator[Path]:
+    """A file to write, which then takes the place and the permissions of `path`. If anything fails, that stays."""
     partial = _beside(path, "partial")
     try:
-        partial.write_bytes(content)
+        yield partial
         _sync(partial)
+        if path.exists():
+            shutil.copymode(path, partial)
         partial.replace(path)
     except OSError as error:
-        raise RnnmtError(f"cannot write {path}: {error.strerror}") from None
+        raise RnnmtError(f"cannot write {name}: {error.strerror}") from None
     finally:
         partial.unlink(missing_ok=True)
     _sync(path.parent)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with replacing(path, str(path)) as partial:
+        partial.write_bytes(content)
 
 
 def _arrays_digest(arrays: Mapping[str, np.ndarray], notes: str) -> str:
@@ -85,6 +111,33 @@ def load_arrays(path: Path) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     return arrays, json.loads(text)
 
 
+def checked_stamp(path: Path) -> str:
+    """What tells one content of a large file from another, damaged or not, in a few milliseconds."""
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return f"{len(content)} {zlib.crc32(content)}"
+    except (FileNotFoundError, ValueError):
+        raise damaged(path) from None
+
+
+def save_words(path: Path, words: np.ndarray, notes: Mapping[str, Any]) -> None:
+    """32-bit words for mapping: they come first, then a line of JSON `notes`, then the SHA-256 of both."""
+    content = words.tobytes() + b"\n" + json.dumps(notes).encode()
+    write_file(path, content + hashlib.sha256(content).hexdigest().encode())
+
+
+def map_words(path: Path) -> tuple[np.ndarray, dict[str, Any]]:
+    try:
+        with path.open("rb") as file:
+            content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except (FileNotFoundError, ValueError):
+        raise damaged(path) from None
+    if hashlib.sha256(memoryview(content)[:-64]).hexdigest().encode() != content[-64:]:
+        raise damaged(path)
+    end = content.rfind(b"\n")
+    return np.frombuffer(content, np.int32, end // 4), json.loads(content[end:-64])
+
+
 @dataclass(frozen=True)
 class FolderFormat:
     """A kind of folder, described by a JSON manifest that has a version and its files' checksums."""
@@ -93,6 +146,7 @@ class FolderFormat:
     version: int
     maker: str  # the command that makes one
     files: tuple[str, ...]  # all that one may hold beside the manifest; anything else is the user's
+    telltale: str  # one of them that no other tool's folder has
 
     @property
     def manifest(self) -> str:
@@ -102,12 +156,17 @@ class FolderFormat:
     def _mark(self) -> str:
         return f"rnnmt-{self.kind}"
 
-    def found_at(self, folder: Path) -> bool:
+    def found_at(self, folder: Path, force: bool = False) -> bool:
         """Whether `folder` is one of these. If not, it must be free to become one."""
         manifest = folder / self.manifest
         if manifest.is_file() and f'"{self._mark}"'.encode() in manifest.read_bytes():
             return True
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+        if self.telltale in names and len(names & set(self.files)) > 2:  # ours, but for its manifest
+            if force:
+                return True
+            raise damaged(manifest)
+        if folder.exists() and (not folder.is_dir() or names - {*_INNER, "lost+found"}):
             raise RnnmtError(
                 f"{folder} exists and is not an rnnmt {self.kind} folder, so it is never replaced:"
                 f" choose another --{self.kind}"
@@ -151,7 +210,7 @@ class FolderFormat:
         """Keep other processes from writing `folder`, which need not exist yet."""
         place = folder.resolve()
         place.parent.mkdir(parents=True, exist_ok=True)
-        lock = _beside(place, "lock")
+        lock = _aside(place, "lock")
         with lock.open("w") as file:
             try:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -169,11 +228,15 @@ class FolderFormat:
     @contextmanager
     def staging(self, folder: Path) -> Iterator[Path]:
         """An empty folder beside the locked `folder`. It is gone afterwards, unless `install` moved it."""
-        partial = _beside(folder.resolve(), "partial")
+        partial = _aside(folder.resolve(), "partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
         try:
             yield partial
+        except OSError as error:
+            if error.filename:
+                raise
+            raise RnnmtError(f"cannot write {folder}: {error.strerror}") from None
         finally:
             shutil.rmtree(partial, ignore_errors=True)
 
@@ -182,15 +245,20 @@ class FolderFormat:
         place = folder.resolve()
         for path in staged.iterdir():
             _sync(path)
-        if place.exists():
-            place.rename(_beside(place, "replaced"))
-        staged.rename(place)
-        _sync(place.parent)
+        if staged.parent == place:
+            staged.rename(_aside(place, "ready"))
+        else:
+            if place.exists():
+                place.rename(_beside(place, "replaced"))
+            staged.rename(place)
+        _sync(staged.parent)
         self._finish_swap(place)
 
     def _finish_swap(self, place: Path) -> None:
         """Complete `install`, or undo one that a crash cut short."""
-        old = _beside(place, "replaced")
+        old, ready = _beside(place, "replaced"), place / ".rnnmt.ready"
+        if ready.exists():
+            self._move_in(ready, place)
         if not old.exists():
             return
         if not place.exists():
@@ -200,3 +268,15 @@ class FolderFormat:
             if path.name not in (*self.files, self.manifest):
                 path.rename(place / path.name)
         shutil.rmtree(old)
+
+    def _move_in(self, ready: Path, place: Path) -> None:
+        """File by file. While the old manifest stands no new file has come, and the new one comes last."""
+        if (ready / self.manifest).exists():
+            if (place / self.manifest).exists():
+                for name in (*self.files, self.manifest):
+                    (place / name).unlink(missing_ok=True)
+            for name in (*self.files, self.manifest):
+                if (ready / name).exists():
+                    (ready / name).replace(place / name)
+            _sync(place)
+        shutil.rmtree(ready)

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import signal
 import sys
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from rnnmt.cli.main import run
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+
+# A shell starts its background jobs with Ctrl-C ignored, and nohup does that to SIGHUP. Children inherit it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import typer.main
 import rnnmt
 from rnnmt import config
 from rnnmt.cli.main import app
+from rnnmt.search.searches import SEARCHES
 
 JSON_COMMANDS = [
     "translate source -m deep -m deep --format jsonl --alignment --search exact --search-budget 5",
@@ -36,6 +37,7 @@ def choices(annotation):
 def flags(command=None, name="rnnmt"):
     command = command or typer.main.get_command(app)
     yield name
+    yield from (f"rnnmt translate --search {search}" for search in SEARCHES)
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     for place in range(len(arguments)):
         yield f"{name} takes argument {place + 1}"

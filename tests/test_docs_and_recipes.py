@@ -28,8 +28,8 @@ def corpus(toy, tmp_path):
 
 def test_the_tutorial(tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    output = shell("".join(blocks("docs/tutorial.md")).replace("--steps 600", "--steps 4"), tmp_path)
-    assert all(figure in output for figure in ("88.89", "80.00", "84.21", "39.94", "40.17", '"proven"'))
+    output = shell("".join(blocks("docs/tutorial.md")).replace("--steps 600", "--steps 40"), tmp_path)
+    assert all(figure in output for figure in ("88.89", "80.00", "84.21", "39.94", "40.17", '"proven": true'))
 
 
 def test_the_readmes_pipeline_and_python(corpus, tmp_path):

@@ -1,4 +1,5 @@
 import ast
+import importlib.util
 import subprocess
 import sys
 
@@ -8,17 +9,58 @@ from support import ROOT
 import rnnmt
 
 LAYERS = [
-    *("__main__", "cli", "plots", "training", "translator", "search", "data", "alignment", "model"),
-    *("metrics", "text", "storage", "results", "config", "options", "machine", "errors"),
+    *("__main__", "cli", "serve", "plots", "training", "translate", "backends", "model", "search", "data"),
+    *("folder", "alignment", "formats", "metrics", "text", "storage", "results", "config", "options"),
+    *("machine", "errors"),
 ]
 
 
+def imported(source, package):
+    """The layers that some code imports, in any form."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [each.name for each in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{module}.{each.name}" for each in node.names]
+        for name in names:
+            if name == "rnnmt" or name.startswith("rnnmt."):
+                target = rnnmt._PUBLIC.get(name.removeprefix("rnnmt."), name)
+                yield (
+                    target.split(".")[1] if "." in target else "cli"
+                )  # the package itself reaches everything
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import rnnmt.cli.main",
+        "from rnnmt import cli",
+        "from .. import cli",
+        "def f():\n from ..cli import x",
+        "import rnnmt",
+    ],
+)
+def test_every_form_of_import_is_seen(source):
+    assert list(imported(source, "rnnmt.text")) == ["cli"]
+
+
 def test_imports_point_down_the_layers():
-    for path in (ROOT / "rnnmt").rglob("*.py"):
-        own = path.relative_to(ROOT / "rnnmt").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))) if own != "__init__" else ():
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("rnnmt."):
-                assert LAYERS.index(node.module.split(".")[1]) >= LAYERS.index(own), (path, node.module)
+    for path in set((ROOT / "rnnmt").rglob("*.py")) - {ROOT / "rnnmt" / "__init__.py"}:
+        parts = path.relative_to(ROOT).with_suffix("").parts
+        for layer in imported(path.read_text("utf-8"), ".".join(parts[:-1])):
+            assert LAYERS.index(layer) >= LAYERS.index(parts[1]), (path, layer)
+
+
+def test_all_but_the_models_their_training_and_one_backend_loads_without_torch():
+    paths = (path.relative_to(ROOT).with_suffix("").parts for path in (ROOT / "rnnmt").rglob("[a-z]*.py"))
+    modules = [".".join(parts) for parts in paths if not {"model", "training", "torch"} & set(parts)]
+    assert {"rnnmt.search.beam", "rnnmt.translate.translator", "rnnmt.data.corpus"} < set(modules)
+    subprocess.run(
+        [sys.executable, "-c", f"import sys; sys.modules['torch'] = None; import {', '.join(modules)}"],
+        check=True,
+    )
 
 
 def test_public_names_all_load():

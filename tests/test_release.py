@@ -23,7 +23,8 @@ def copies(cli):
 
 @pytest.mark.parametrize(("name", "command"), [(name, each) for name in EXPECTED for each in EXPECTED[name]])
 def test_a_stored_model_gives_its_stored_output(cli, name, command):
-    output = "\n".join(cli(*command.split(), "-m", name, "--precision", "float32", "--device", "cpu").lines)
+    flags = ["--precision", "float32", "--device", "cpu", *["--plain"] * command.startswith("translate")]
+    output = "\n".join(cli(*command.split(), "-m", name, *flags).lines)
     expected = "\n".join(EXPECTED[name][command])
     assert NUMBER.sub("", output) == NUMBER.sub("", expected)
     numbers, expected_numbers = (list(map(float, NUMBER.findall(text))) for text in (output, expected))

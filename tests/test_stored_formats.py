@@ -22,7 +22,7 @@ def copies(cli):
 @pytest.mark.parametrize("name", EXPECTED["models"])
 def test_a_stored_model_gives_its_stored_output(name):
     translator = rnnmt.Translator.load(VERSION_1 / name, precision="float32", device="cpu")
-    found = translator.search(EXPECTED["sources"], alignment=name != "rnnencdec")
+    found = translator.search(EXPECTED["sources"], alignment=name != "rnnencdec", plain=True)
     for translation, expected in zip(found, EXPECTED["models"][name], strict=True):
         best = translation.hypotheses[0]
         assert (best.text, best.logprob) == (expected["text"], pytest.approx(expected["logprob"], abs=1e-3))

@@ -6,9 +6,9 @@ from pathlib import Path
 from markdown_table import markdown_table
 
 from rnnmt.config import ScoreOptions
+from rnnmt.folder import StoredModel
 from rnnmt.metrics.comparison import by_source_length
 from rnnmt.metrics.scoring import Scorer
-from rnnmt.model.folder import StoredModel
 from rnnmt.plots.curves import draw_by_length, draw_learning_curves
 from rnnmt.storage import write_file
 from rnnmt.text.lines import read_columns

@@ -13,9 +13,9 @@ from rnnmt.alignment.posteriors import hidden_markov
 from rnnmt.alignment.table import Table
 from rnnmt.storage import load_arrays, save_arrays
 
-_STEM = 5  # characters; forms of a rare word pool their evidence
+STEM = 5  # characters; forms of a rare word pool their evidence
 _MARKS = re.escape(string.punctuation.replace("'", "") + "«»“”„…¿¡–—。，、？！।")
-_UNIT = re.compile(rf"([^\s'’{_MARKS}]{{1,{_STEM}}}|[{_MARKS}])(?:(?<![{_MARKS}])[^\s'’{_MARKS}]+)?")
+_UNIT = re.compile(rf"([^\s'’{_MARKS}]{{1,{STEM}}}|[{_MARKS}])(?:(?<![{_MARKS}])[^\s'’{_MARKS}]+)?")
 _UNKNOWN = 1
 
 _SAME_STEM = 1.0  # counts granted to a stem and itself: names and numbers
@@ -54,6 +54,27 @@ class Lexicon:
 
     def save(self, path: Path) -> None:
         save_arrays(path, self.table.arrays(), {"stems": list(self.ids)})
+
+    def frequencies(self) -> tuple[dict[str, float], dict[str, float]]:
+        """How often each stem was in a source, and in a target."""
+        source, target = (
+            {stem: count for stem, count in zip(self.ids, side[2:].tolist(), strict=True) if count}
+            for side in self.table.frequencies
+        )
+        return source, target
+
+    def dictionary(self, least: float) -> dict[str, list[str]]:
+        """For each source stem, the target stems with which it has at least this Dice coefficient."""
+        table, spellings = self.table, ["", "", *self.ids]
+        dice = (
+            2 * table.counts / (table.frequencies[0, table.sources] + table.frequencies[1, table.targets] + 1)
+        )
+        found: dict[str, list[str]] = {}
+        for source, target in zip(
+            table.sources[dice > least].tolist(), table.targets[dice > least].tolist(), strict=True
+        ):
+            found.setdefault(spellings[source], []).append(spellings[target])
+        return found
 
     def link_strengths(
         self, source: Sequence[str], target: Sequence[str], attention: np.ndarray

@@ -72,6 +72,19 @@ class Table:
             self, sources=self.sources[kept], targets=self.targets[kept], counts=self.counts[kept]
         )
 
+    def with_copies(self, items: int, count: float) -> "Table":
+        """With further items, each of which was translated by itself `count` times."""
+        ids = np.arange(items, dtype=np.int32) + self.frequencies.shape[1]
+        counts = np.full(items, count, np.float32)
+        columns = map(np.append, (self.sources, self.targets, self.counts), (ids, ids, counts))
+        return Table(
+            next(columns),
+            next(columns),
+            next(columns),
+            np.hstack([self.frequencies, [counts] * 2]),
+            self.jumps,
+        )
+
     def plus(self, later: "Table") -> "Table":
         """Both tables' counts. `later` may know further items."""
         keys, places = np.unique(np.concatenate([self._keys, later._keys]), return_inverse=True)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from rnnmt.alignment.links import Gold, error_rate, format_links, parse_links
-from rnnmt.cli.flags import switch, with_options
+from rnnmt.cli.flags import Plain, switch, with_options
 from rnnmt.cli.output import emit, note, to_json
 from rnnmt.config import AlignMethod, Hardware, Symmetrization
 from rnnmt.errors import UsageError
@@ -54,6 +54,7 @@ def align(
     plot_limit: Annotated[
         int | None, _option("Most to draw. Default: 20, or all --plot-lines.", "Heat maps", min=1)
     ] = None,
+    plain: Plain = False,
     **given: Any,
 ) -> None:
     """Link the words of parallel sentences, draw attention, and measure links against gold."""
@@ -85,7 +86,7 @@ def align(
     drawn: dict[int, Alignment] = {}
     limit, passed_over = plot_limit or (len(sources) if plot_lines else 20), 0
     for line, alignment in enumerate(
-        [] if links else _alignments(sources, targets, model, reverse_model, method, symmetrize, given)
+        [] if links else _alignments(sources, targets, model, reverse_model, method, symmetrize, plain, given)
     ):
         if gold:
             found.append(alignment.links)
@@ -121,9 +122,10 @@ def _alignments(
     reverse_model: Path | None,
     method: AlignMethod,
     symmetrize: Symmetrization,
+    plain: bool,
     hardware: dict[str, Any],
 ) -> Iterator[Alignment]:
-    from rnnmt.translator import Translator
+    from rnnmt.translate.translator import Translator
 
     translator = Translator.load(model or [], **hardware)
     reverse = Translator.load(reverse_model, **hardware) if reverse_model else None
@@ -136,6 +138,7 @@ def _alignments(
             reverse=reverse,
             symmetrize=symmetrize,
             first_line=start,
+            plain=plain,
         )
 
 

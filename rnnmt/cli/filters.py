@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rnnmt.cli.flags import switch
+from rnnmt.cli.flags import Unescape, switch
 from rnnmt.cli.output import emit, note
 from rnnmt.text import moses
 from rnnmt.text.arrivals import arrivals
@@ -31,10 +31,21 @@ def tokenize(file: File = "-", lang: Language = "en", lowercase: Lowercase = Fal
     _filter(file, lambda line: moses.tokenize(clean(line), lang), lowercase)
 
 
-def detokenize(file: File = "-", lang: Language = "en", lowercase: Lowercase = False) -> None:
+def detokenize(
+    file: File = "-", lang: Language = "en", lowercase: Lowercase = False, unescape: Unescape = False
+) -> None:
     """Join punctuation to words again, as Moses does."""
     moses.check_language(lang, "--lang")
-    _filter(file, lambda line: moses.detokenize(clean(line), lang), lowercase)
+    warned = False
+
+    def change(line: str) -> str:
+        nonlocal warned
+        if not unescape and not warned and (found := moses.ESCAPE.search(line)):
+            note(f"warning: the text has Moses's escapes, such as {found[0]}: add --unescape to undo them")
+            warned = True
+        return moses.detokenize(clean(moses.unescape(line) if unescape else line), lang)
+
+    _filter(file, change, lowercase)
 
 
 @bpe.command()

@@ -6,7 +6,7 @@ import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import typer
 
@@ -40,9 +40,13 @@ def switch(name: str, help: str, group: str | None = None) -> Any:
     return typer.Option(name, help=help, metavar="", rich_help_panel=group)
 
 
+Plain = Annotated[bool, switch("--plain", "Read spans as ordinary text, even if the model has slots.")]
+Unescape = Annotated[bool, switch("--unescape", "Undo Moses's escapes, such as &apos;, first.")]
+
+
 def _flag_type(annotation: Any) -> Any:
     kind = alternatives(annotation)[0]
-    return tuple[str, str] if getattr(kind, "__origin__", None) is tuple else kind
+    return {tuple: tuple[str, str], list: list[str]}.get(get_origin(kind), kind)
 
 
 def _parameter(field: dataclasses.Field[Any], show_default: bool) -> inspect.Parameter:

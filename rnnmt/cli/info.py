@@ -1,11 +1,16 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rnnmt.cli.flags import switch
 from rnnmt.cli.output import emit, printable, table, to_json
+from rnnmt.config import Hardware
 from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.machine import core_share
+
+if TYPE_CHECKING:
+    from rnnmt.folder import StoredModel
 
 
 def info(
@@ -21,12 +26,12 @@ def info(
     ] = None,
 ) -> None:
     """Describe a model: its architecture, size, data and training."""
-    from rnnmt.model.folder import StoredModel
+    from rnnmt.folder import StoredModel
 
     if folder and model:
         raise UsageError("name the model once: as MODEL or with --model")
     stored = StoredModel(folder or model or StoredModel.default_folder())
-    facts = stored.describe()
+    facts = stored.describe() | {"machine": _machine(stored)}
     validations = [record for record in facts["log"] if "bleu" in record]
     if plot:
         from rnnmt.plots.curves import draw_learning_curves
@@ -39,7 +44,7 @@ def info(
         return
     size = f"{facts['parameters']:,} parameters, {facts['vocab_size']:,} tokens in the vocabulary"
     emit([printable(f"{stored.folder}: preset {facts['preset']}, {size}")])
-    for part in ("model", "learning", "text", "corpus"):
+    for part in ("model", "learning", "text", "corpus", "machine"):
         shown = {
             name: value for name, value in facts[part].items() if value is not None and name != "fingerprint"
         }
@@ -74,5 +79,18 @@ def info(
     )
 
 
+def _machine(stored: "StoredModel") -> dict[str, str]:
+    """What would run the model here, and why."""
+    from rnnmt.backends import choose
+
+    choices = {"threads": str(core_share())}
+    for task, approximate in (("translating", True), ("exact_scores", False)):
+        try:
+            choices[task] = str(choose.for_decoding([stored], Hardware(), approximate))
+        except RnnmtError as error:
+            choices[task] = f"not possible: {error}"
+    return choices | ({} if stored.is_export else {"training": str(choose.for_training(Hardware()))})
+
+
 def _shown(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return f"{value:.4g}" if isinstance(value, float) else printable(str(value))

@@ -1,20 +1,17 @@
 """The `rnnmt` command, and the one place where errors become a line and an exit code."""
 
-import gc
+import io
 import logging
-import os
-import signal
 import sys
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
 import rnnmt
-from rnnmt.cli import align, filters, info, preprocess, rescore, score, train, translate
+from rnnmt.cli import align, export, filters, info, preprocess, rescore, score, train, translate
 from rnnmt.cli.flags import switch
 from rnnmt.cli.output import Notes, note
 from rnnmt.errors import RnnmtError
-from rnnmt.machine import keep_freed_memory, limit_cached_kernels
 
 app = typer.Typer(
     add_completion=False,
@@ -29,6 +26,7 @@ for command in (
     align.align,
     rescore.rescore,
     info.info,
+    export.export,
 ):
     app.command()(command)
 app.command(rich_help_panel="Filters")(filters.tokenize)
@@ -47,12 +45,28 @@ def root(
         raise typer.Exit
 
 
+class _Closed(io.TextIOBase):
+    """A stdout that was closed matters only to a command that has something to write there."""
+
+    def write(self, text: str) -> int:
+        raise RnnmtError("stdout is closed: redirect it to a file, or to /dev/null")
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """torch has a type for it on a GPU, and on the CPU and MPS only its allocator's words."""
+    words = ("DefaultCPUAllocator: ", "MPS backend out of memory", "std::bad_alloc")
+    own_type = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    return own_type or any(each in str(error) for each in words)
+
+
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit code."""
     logger, handler = logging.getLogger("rnnmt"), Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
+        if sys.stdout is None:
+            sys.stdout = _Closed()
         code = app(arguments, prog_name="rnnmt", standalone_mode=False) or 0
         sys.stdout.flush()
         return code
@@ -60,14 +74,15 @@ def run(arguments: list[str]) -> int:
         message, code = str(error), error.exit_code
     except typer.TyperException as error:
         message, code = " ".join(error.format_message().split()), error.exit_code
-    except BrokenPipeError:
+    except BrokenPipeError:  # of stdout: `note` keeps stderr's to itself
         return 0
     except OSError as error:
         message, code = f"{error.filename or 'cannot write'}: {error.strerror or error}", 1
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+        if not _is_out_of_memory(error):
             raise
-        message, code = "out of memory: use a smaller model, batch or beam", 1
+        flags = "--batch-tokens or --hidden-size" if arguments[:1] == ["train"] else "--batch-size or --beam"
+        message, code = f"out of memory: lower {flags}", 1
     except KeyboardInterrupt:
         return 130
     except SystemExit as stop:
@@ -76,16 +91,3 @@ def run(arguments: list[str]) -> int:
         logger.removeHandler(handler)
     note(f"error: {message}")
     return code
-
-
-def main() -> NoReturn:
-    signal.signal(
-        signal.SIGTERM, lambda number, _: sys.exit(128 + number)
-    )  # so that partial files are removed
-    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
-    sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
-    keep_freed_memory()
-    limit_cached_kernels()
-    gc.set_threshold(200_000)  # by default, collections take a sixth of the time to import torch
-    # All is flushed. Tearing torch down takes a third of a second, and a thread may still be reading stdin.
-    os._exit(run(sys.argv[1:]))

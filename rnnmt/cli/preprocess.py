@@ -10,8 +10,17 @@ from rnnmt.config import PreprocessOptions
 
 @with_options(PreprocessOptions)
 def preprocess(
-    source: Annotated[str, typer.Argument(metavar="SRC", help="Source text, one sentence a line.")],
-    target: Annotated[str, typer.Argument(metavar="TGT", help="Its translation, line by line.")],
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[SRC]",
+            help="Source text, one sentence a line; or alone, as --corpus.",
+            show_default=False,
+        ),
+    ] = None,
+    target: Annotated[
+        str | None, typer.Argument(metavar="[TGT]", help="Its translation, line by line.", show_default=False)
+    ] = None,
     **given: Any,
 ) -> None:
     """Clean, filter and encode parallel text for training."""
@@ -33,3 +42,5 @@ def preprocess(
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in report.dropped.items() if count)
         note(f"Dropped: {reasons}. Their line numbers are in {folder / corpus.DROPPED}.")
     note(f"Vocabulary: {report.vocab_size:,} tokens.")
+    if "like" in given or report.unknown_share:
+        note(f"It cannot spell {report.unknown_share:.2%} of this text's words.")

@@ -1,18 +1,16 @@
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from rnnmt.cli.flags import Models, Weights, parse_weights, switch, with_options
+from rnnmt.cli.flags import Models, Plain, Unescape, Weights, parse_weights, switch, with_options
 from rnnmt.cli.output import emit, to_json
 from rnnmt.config import Hardware, Ranking
 from rnnmt.errors import UsageError
-from rnnmt.text import nbest
+from rnnmt.formats import nbest
 from rnnmt.text.lines import check_one_stdin, chunks, display_name, read_columns, read_lines
 
 if TYPE_CHECKING:
     from rnnmt.results import ForcedScore
-    from rnnmt.translator import Translator
 
 
 @with_options(Ranking, Hardware)
@@ -27,6 +25,8 @@ def rescore(
     format: Annotated[
         Literal["text", "jsonl"], typer.Option(help="jsonl has each token's log-probability.")
     ] = "text",
+    plain: Plain = False,
+    unescape: Unescape = False,
     **given: Any,
 ) -> None:
     """Give the log-probability of translations, or re-rank an n-best list."""
@@ -43,16 +43,21 @@ def rescore(
     else:
         pairs = list(zip(*read_columns(source, target), strict=True))
 
-    from rnnmt.translator import Translator
+    from rnnmt.translate.engine import Engine
+    from rnnmt.translate.pipeline import Pipeline
+    from rnnmt.translate.rescoring import Rescorer
 
-    translator = Translator.load(model or [], weights=parse_weights(weights), **vars(Hardware.among(given)))
+    engine = Engine.open(model or [], parse_weights(weights), Hardware.among(given))
+    rescorer = Rescorer(engine, Pipeline(engine))
     if from_nbest:
-        emit(_reranked(translator, lists, ranking, format))
+        for entry, one in rescorer.rerank(lists, ranking, plain, unescape):
+            details = {"text": entry.text, "features": entry.features, "score": entry.score}
+            emit([to_json(_as_object(entry.sentence, one) | details) if format == "jsonl" else str(entry)])
         return
-    for number, chunk in enumerate(chunks(pairs, 2000)):
-        scores = enumerate(
-            translator.rescore(*zip(*chunk, strict=True), first_line=2000 * number), 2000 * number
-        )
+    for chunk in chunks(enumerate(pairs), 2000):
+        numbers = [number for number, _ in chunk]
+        sources, targets = zip(*(pair for _, pair in chunk), strict=True)
+        scores = zip(numbers, rescorer.score(sources, targets, numbers, plain, unescape), strict=True)
         emit(
             to_json(_as_object(line, one)) if format == "jsonl" else f"{one.logprob:.6f}"
             for line, one in scores
@@ -66,27 +71,3 @@ def _as_object(number: int, forced: "ForcedScore") -> dict[str, Any]:
         "tokens": forced.tokens,
         "token_logprobs": forced.token_logprobs,
     }
-
-
-def _reranked(
-    translator: "Translator", lists: list[tuple[str, list[nbest.Entry]]], ranking: Ranking, format: str
-) -> Iterator[str]:
-    from rnnmt.translator import forced_scores
-
-    feature = nbest.next_free_feature(entry for _, entries in lists for entry in entries)
-    for chunk in chunks(lists, 100):
-        rows = [(source, entry.text, entry.line) for source, entries in chunk for entry in entries]
-        scores = iter(forced_scores(translator, *zip(*rows, strict=True)))
-        for _, entries in chunk:
-            scored = [
-                (
-                    entry.with_features(
-                        one.model_logprobs, feature, ranking.rank(one.logprob, len(one.tokens))
-                    ),
-                    one,
-                )
-                for entry, one in zip(entries, scores, strict=False)
-            ]
-            for entry, one in sorted(scored, key=lambda pair: -pair[0].score):
-                details = {"text": entry.text, "features": entry.features, "score": entry.score}
-                yield to_json(_as_object(entry.sentence, one) | details) if format == "jsonl" else str(entry)

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rnnmt.cli.flags import switch, with_options
-from rnnmt.cli.output import emit, table, to_json
+from rnnmt.cli.output import emit, note, table, to_json
 from rnnmt.config import ScoreOptions
 from rnnmt.errors import UsageError
+from rnnmt.formats.corpus import document_format, paired_entries
 from rnnmt.text.lines import display_name, read_columns
 
 if TYPE_CHECKING:
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 
 @with_options(ScoreOptions)
 def score(
-    hypothesis: Annotated[str, typer.Argument(metavar="HYP", help="Translations to score.")],
+    hypothesis: Annotated[
+        str, typer.Argument(metavar="HYP", help="Translations: lines, a catalogue or XLIFF.")
+    ],
     references: Annotated[list[str], typer.Argument(metavar="REF...", help="One file for each reference.")],
     compare: Annotated[
         list[str] | None,
@@ -52,7 +55,15 @@ def score(
         raise UsageError("--sentence does not go with --compare, --by-length or --confidence")
     if score_only and (json or by_length):
         raise UsageError("--score-only does not go with --json or --by-length")
-    columns = read_columns(*names, *references, *([by_length] if by_length else []))
+    if all(map(document_format, [*names, *references])):
+        columns, sources, missing = paired_entries([*names, *references], len(names))
+        columns.append(sources)
+        if missing:
+            note(
+                f"warning: {missing:,} of {len(sources):,} entries have no translation, and are scored as empty"
+            )
+    else:
+        columns = read_columns(*names, *references, *([by_length] if by_length else []))
     systems, names = columns[: len(names)], [display_name(name) for name in names]
     scorer = Scorer(columns[len(names) :][: len(references)], options)
     scorer.warn_about(systems[0])

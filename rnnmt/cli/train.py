@@ -9,7 +9,7 @@ from rnnmt.cli.output import note
 from rnnmt.config import LearningConfig, ModelConfig, TrainOptions
 
 if TYPE_CHECKING:
-    from rnnmt.training.loop import Status
+    from rnnmt.training.reporting import Status
 
 _FROM_PRESET = tuple({*ModelConfig.names(), *LearningConfig.names()} - {"seed", "teacher_forcing"})
 
@@ -17,6 +17,9 @@ _FROM_PRESET = tuple({*ModelConfig.names(), *LearningConfig.names()} - {"seed", 
 @with_options(TrainOptions, derived=_FROM_PRESET)
 def train(**given: Any) -> None:
     """Train a model, or resume. Settings that are not given follow from the preset, corpus and budget."""
+    from rnnmt.backends.choose import require_torch
+
+    require_torch("training")
     from rnnmt.training.run import run_training
 
     with _progress_bar() as watch:

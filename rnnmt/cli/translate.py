@@ -1,51 +1,124 @@
 import dataclasses
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from rnnmt.cli.flags import Models, Weights, parse_weights, with_options
-from rnnmt.cli.output import emit, note, to_json
-from rnnmt.config import Hardware, SearchOptions
+from rnnmt.cli.output import emit, note, progress_bar, to_json
+from rnnmt.cli.review import Review
+from rnnmt.config import DocumentOptions, Hardware, SearchOptions
 from rnnmt.errors import UsageError
+from rnnmt.formats import nbest
 from rnnmt.results import Translation
-from rnnmt.text import nbest
+from rnnmt.text.arrivals import arrivals
+from rnnmt.text.lines import read_lines, read_text, writing
+
+if TYPE_CHECKING:
+    from rnnmt.translate.translator import Translator
 
 Format = Literal["text", "moses", "jsonl"]
 
 
-@with_options(SearchOptions, Hardware)
+@with_options(DocumentOptions, SearchOptions, Hardware)
 def translate(
     file: Annotated[
-        str, typer.Argument(metavar="[FILE]", help="Source text. Default: stdin.", show_default=False)
+        str,
+        typer.Argument(
+            metavar="[FILE]", help="Text, .po, .pot or XLIFF. Default: stdin.", show_default=False
+        ),
+    ] = "-",
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Default: stdout.",
+            show_default=False,
+            rich_help_panel="Files",
+        ),
     ] = "-",
     model: Models = None,
     weights: Weights = None,
     format: Annotated[
         Format | None, typer.Option(help="Default: text, or moses with --nbest.", rich_help_panel="Output")
     ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Write each line's confidence and flags.", rich_help_panel="Faithfulness"
+        ),
+    ] = None,
     **given: Any,
 ) -> None:
-    """Translate raw text, line by line."""
-    options = SearchOptions.among(given)
+    """Translate raw text line by line, or fill in a gettext catalogue or an XLIFF file."""
+    options, document = SearchOptions.among(given), DocumentOptions.among(given)
     if format == "text" and (options.nbest or 1) > 1:
         raise UsageError("--format text has one translation a line: use moses or jsonl with --nbest")
-    format = format or ("moses" if options.nbest else "text")
 
-    from rnnmt.text.arrivals import arrivals
-    from rnnmt.text.lines import read_lines
-    from rnnmt.translator import Translator, translations_for_text
+    from rnnmt.formats.corpus import document_format
+    from rnnmt.translate.translator import Translator
 
+    is_document = (document.input_format or document_format(file) or "text") != "text"
+    if is_document and format:
+        raise UsageError("--format is for plain text: a catalogue or an XLIFF file keeps its own")
+    if not is_document and document.redo_fuzzy:
+        raise UsageError("--redo-fuzzy is for a catalogue or an XLIFF file")
+    if report and str(report) != "-" and report.resolve() in (Path(file).resolve(), Path(output).resolve()):
+        raise UsageError(f"--report would overwrite {report}: give it a file of its own")
     translator = Translator.load(model or [], weights=parse_weights(weights), **vars(Hardware.among(given)))
-    quick = options.search != "exact" and options.beam * (options.nbest or 1) <= 50 and not options.trace
-    for lines in arrivals(read_lines(file), 5000 if quick else 100):
-        if format != "text":
-            emit(_formatted(translator.search(lines, **vars(options)), options.first_line, format))
-        elif options.alignment or options.trace:
-            emit(_formatted(translations_for_text(translator, lines, options), options.first_line, format))
-        else:
-            emit(translator.translate(lines, **vars(dataclasses.replace(options, nbest=None))))
-        options = dataclasses.replace(options, first_line=options.first_line + len(lines))
+    with Review(report) as review:
+        if is_document:
+            _fill_in(translator, file, output, vars(options) | vars(document), review)
+            return
+        lines = read_lines(file) if document.input_format else read_text(file)
+        with nullcontext() if output == "-" else writing(output) as stream:
+            for chunk in _translated(
+                translator, lines, options, format or ("moses" if options.nbest else "text"), review
+            ):
+                stream.write("".join(line + "\n" for line in chunk).encode()) if stream else emit(chunk)
+    if review.flagged and not report and not options.is_plain:
+        note(
+            f"{review.flagged:,} of {review.count:,} lines flagged for review: --report FILE says which, and why."
+        )
+
+
+def _translated(
+    translator: "Translator", lines: Iterator[str], options: SearchOptions, format: Format, review: Review
+) -> Iterator[Iterator[str]]:
+    """The output for each group of lines that has arrived."""
+    if format == "text":
+        options = dataclasses.replace(options, nbest=None)
+    call = translator.review if format == "text" else translator.search
+    call([], **vars(options))  # so that a mistake shows before any input has come
+    quick = options.search == "beam" and options.beam * (options.nbest or 1) <= 50 and not options.trace
+    for group in arrivals(lines, 2500 if quick else 200):
+        results = call(group, **vars(options))
+        for number, result in enumerate(results, options.first_line):
+            review.add(number, result)
+        yield _formatted(results, options.first_line, format)
+        options = dataclasses.replace(options, first_line=options.first_line + len(group))
+
+
+def _fill_in(
+    translator: "Translator", file: str, output: str, options: dict[str, Any], review: Review
+) -> None:
+    with progress_bar("entries") as progress:
+        result = translator.translate_file(file, output, progress=progress, **options)
+    for key, translation in result.entries.items():
+        review.add(key, translation)
+    origins = review.origins
+    note(
+        f"Filled {review.count:,} entries: {origins['memory']:,} from the memory, {origins['model']:,} from the"
+        f" model, {origins['copy']:,} copied; {review.flagged:,} flagged."
+    )
+    if result.left_for_review:
+        note(
+            f"{result.left_for_review:,} entries already waited for review, and were left: see --redo-fuzzy."
+        )
 
 
 def _formatted(translations: list[Translation], first: int, format: Format) -> Iterator[str]:

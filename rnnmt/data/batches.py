@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence, Sized
 
 import numpy as np
 
+from rnnmt.text.vocabulary import END, PAD, START, Ids
+
 
 def epoch_batches(lengths: np.ndarray, batch_tokens: int, seed: int, epoch: int) -> list[np.ndarray]:
     """One pass over pairs of the given [source, target] `lengths`, as arrays of their indices.
@@ -40,3 +42,17 @@ def by_length(lengths: Sequence[int], most_rows: int, most_tokens: int) -> Itera
         rows = max(1, min(most_rows, most_tokens // (lengths[order[start]] + 1)))
         yield order[start : start + rows]
         start += rows
+
+
+def padded(sentences: Sequence[Ids]) -> np.ndarray:
+    """[sentences, longest + 1]: each sentence, its end token, then padding."""
+    rows = np.full((len(sentences), max(map(len, sentences)) + 1), PAD, np.int64)
+    for row, sentence in zip(rows, sentences, strict=True):
+        row[: len(sentence)] = sentence
+        row[len(sentence)] = END
+    return rows
+
+
+def shifted(target: np.ndarray) -> np.ndarray:
+    """The decoder's inputs for a `padded` target: the start token, then all but the last."""
+    return np.concatenate([np.full_like(target[:, :1], START), target[:, :-1]], 1)

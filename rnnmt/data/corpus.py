@@ -11,7 +11,7 @@ import numpy as np
 from rnnmt.errors import RnnmtError
 from rnnmt.storage import FolderFormat, json_digest
 from rnnmt.text.codec import VOCABULARY_FILES, Codec
-from rnnmt.text.lines import read_parallel
+from rnnmt.text.lines import read_lines, read_parallel
 
 IDS = "train.ids"  # for each pair its source tokens, then its target tokens; no end tokens
 LENGTHS = "train.lengths"  # for each pair the two counts
@@ -20,7 +20,9 @@ VALID = ("valid.src", "valid.tgt")
 TEST = ("test.src", "test.tgt")
 DROPPED = "dropped.tsv"
 
-DATA_FOLDER = FolderFormat("data", 1, "preprocess", (*VOCABULARY_FILES, IDS, LENGTHS, *VALID, *TEST, DROPPED))
+DATA_FOLDER = FolderFormat(
+    "data", 2, "preprocess", (*VOCABULARY_FILES, IDS, LENGTHS, *VALID, *TEST, DROPPED), LENGTHS
+)
 
 
 class Pair(NamedTuple):
@@ -83,4 +85,4 @@ class Corpus:
         return self.pairs(np.linspace(0, len(self) - 1, count).round().astype(int))
 
     def validation_text(self) -> list[tuple[str, ...]]:
-        return list(read_parallel(*(self.folder / name for name in VALID)))
+        return list(read_parallel(*(self.folder / name for name in VALID), read=read_lines))

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections import Counter
+from collections.abc import Set
 
 REASONS = ("empty", "ratio", "length")
 
@@ -18,10 +19,11 @@ def _position(source: str) -> float:
 class PairFilter:
     """Sees every pair once to learn the corpus's size and median length ratio, then judges each."""
 
-    def __init__(self, max_ratio: float, test_share: float, hold_out_valid: bool) -> None:
+    def __init__(self, max_ratio: float, test_share: float, validation: Set[tuple[str, str]] | None) -> None:
+        """`validation` has pairs that must not be trained on. Without it, some are held out."""
         self._max_ratio = max_ratio
         self._test_share = test_share
-        self._hold_out_valid = hold_out_valid
+        self._validation = validation
         self._ratios: Counter[float] = Counter()  # rounded, which bounds the memory
         self._lowest = 1.0
 
@@ -45,8 +47,10 @@ class PairFilter:
         """`train`, `valid`, `test`, or the reason to drop the pair."""
         if not source or not target:
             return "empty"
+        if self._validation and (source, target) in self._validation:
+            return "duplicate"
         position = _position(source)
-        held_out = self._hold_out_valid and position <= self._valid_limit
+        held_out = self._validation is None and position <= self._valid_limit
         too_uneven = abs(self._log_ratio(source, target) - self._median) > math.log(self._max_ratio)
         if too_uneven and not (held_out and position == self._lowest):  # validation is never left empty
             return "ratio"

@@ -20,12 +20,12 @@ def _leave_signals_to_parent() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def parallel_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def parallel_map(function: Callable[[T], R], items: Iterable[T], workers: int | None = None) -> Iterator[R]:
     """`map` on every core. A single item is not worth the processes."""
     items = iter(items)
     first = list(itertools.islice(items, 2))
     items = itertools.chain(first, items)
-    workers = core_share()
+    workers = workers or core_share()
     if len(first) < 2 or workers == 1:
         yield from map(function, items)
         return

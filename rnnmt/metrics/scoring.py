@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import os
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,7 +17,7 @@ from rnnmt.metrics.advice import advice
 from rnnmt.metrics.custom import LinearBrevityBLEU, WordOverlap
 from rnnmt.metrics.tokenizer import WordByWord13a
 from rnnmt.options import two_and_keywords
-from rnnmt.text.lines import check_parallel
+from rnnmt.text.lines import as_parallel
 
 Lines = Sequence[str]
 
@@ -134,13 +134,22 @@ def _score(result: Any, metric: Metric) -> Score:
 
 
 @two_and_keywords(ScoreOptions)
-def score(hypotheses: Lines, references: Lines | Sequence[Lines], **given: Any) -> dict[str, Score]:
+def score(
+    hypotheses: Iterable[str], references: Iterable[str] | Iterable[Iterable[str]], **given: Any
+) -> dict[str, Score]:
     """Scores by metric. `references` is a list of lines, or a list of such lists, one for each reference.
 
     Keywords are the options of `rnnmt score`.
     """
-    sets: Any = references if len(references) and not isinstance(references[0], str) else [references]
-    check_parallel(
+    sets: list[Any] = [references]
+    if isinstance(references, Iterable) and not isinstance(references, str | bytes):
+        sets = list(references)
+        sets = (
+            sets
+            if sets and isinstance(sets[0], Iterable) and not isinstance(sets[0], str | bytes)
+            else [sets]
+        )
+    hypotheses, *sets = as_parallel(
         hypotheses=hypotheses, **{f"references[{number}]": lines for number, lines in enumerate(sets)}
     )
     if not len(hypotheses):

@@ -1,1 +1,1 @@
-"""The networks, their faster forms for decoding, and the model folder."""
+"""The definitions, in torch. Start with bahdanau.py or luong.py, which follow their papers."""

@@ -1,4 +1,7 @@
-"""Attention: weights are the softmax of scores over real source positions; c_i is their sum of values.
+"""Attention: an alignment model scores each annotation, and their weighted sum is the context vector.
+
+Equations are numbered as in Bahdanau, Cho and Bengio (2015). The three scores are those of Luong, Pham and
+Manning (2015), section 3.1.
 
 A new score is a subclass of `Attention`, an entry in `SCORES` and a choice of `ModelConfig.attention`.
 """
@@ -31,7 +34,7 @@ class Attention(nn.Module):
         self.query: nn.Module = nn.Identity()
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """[..., queries, size] and [..., source, size] to [..., queries, source]."""
+        """The alignment model: [..., queries, size] and [..., source, size] to [..., queries, source]."""
         return queries @ keys.mT
 
     def remember(self, keys: Tensor, values: Tensor, real: Tensor) -> Memory:
@@ -40,13 +43,14 @@ class Attention(nn.Module):
         return Memory(keys, values, padding[:, None, None])
 
     def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
-        """Contexts, shaped as `queries`, and weights [sentences, heads, queries of a sentence, source].
+        """Context vectors, shaped as `queries`, and weights [sentences, heads, own queries, source].
 
         `queries` have been through `query`. A sentence's own are adjacent: its steps, or its hypotheses.
         """
-        scores = self.score(self._by_head(queries, len(memory.keys)), memory.keys)
-        weights = torch.softmax(scores + memory.bias, -1)
-        return (weights @ memory.values).transpose(1, 2).reshape(queries.shape), weights
+        scores = self.score(self._by_head(queries, len(memory.keys)), memory.keys)  # e_ij = a(s, h_j)
+        weights = torch.softmax(scores + memory.bias, -1)  # (6) α_ij = exp(e_ij) / Σ_k exp(e_ik)
+        contexts = weights @ memory.values  # (5) c_i = Σ_j α_ij h_j
+        return contexts.transpose(1, 2).reshape(queries.shape), weights
 
     def _by_head(self, values: Tensor, sentences: int) -> Tensor:
         return values.reshape(sentences, -1, self.heads, values.shape[-1] // self.heads).transpose(1, 2)
@@ -65,7 +69,7 @@ class General(Attention):
 
 
 class Concat(Attention):
-    """v · tanh(W [s; h]), with W cut into its halves for s and h."""
+    """v · tanh(W [s; h]). With W cut in two, it is Bahdanau's v · tanh(W_a s + U_a h) of appendix A.1.2."""
 
     _MOST_VALUES = 1 << 24  # under the tanh at once, which bounds the memory for very long lines
 
@@ -80,29 +84,6 @@ class Concat(Attention):
         return torch.cat(
             [(part[..., None, :] + keys[..., None, :, :]).tanh_() @ self.v for part in parts], -2
         )
-
-
-class Diagonal(nn.Module):
-    """A prior for attention: target token i tends to translate the source near position i * pace.
-
-    It adds -strength * log(1 + d^2 / 2) to the score, for a distance d in units that widen along the
-    sentence as a random walk would. So a far word stays within reach, and a head can learn to do without.
-    """
-
-    def __init__(self, heads: int) -> None:
-        super().__init__()
-        self.log_pace = nn.Parameter(torch.zeros(1))
-        self.log_strengths = nn.Parameter(math.log(4) - torch.arange(heads) * (3 / heads))
-
-    def forward(self, memory: Memory, first: int, steps: int) -> Memory:
-        """`memory` for `steps` target positions from `first`: its bias gains a row for each head and step."""
-        bias = memory.bias
-        expected = (
-            torch.arange(first, first + steps, device=bias.device)[:, None] * self.log_pace.float().exp()
-        )
-        squares = (torch.arange(bias.shape[3], device=bias.device) - expected).square() / (expected + 4)
-        penalty = self.log_strengths.float().exp()[:, None, None] * torch.log1p(squares / 2)
-        return memory._replace(bias=bias - penalty.to(bias))
 
 
 SCORES: dict[str, type[Attention]] = {"dot": Dot, "general": General, "concat": Concat}

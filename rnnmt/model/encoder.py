@@ -1,4 +1,4 @@
-"""The encoder: embedded source tokens to annotations h_j."""
+"""The encoder: embedded source tokens to annotations h_j (Bahdanau et al. 2015, section 3.2)."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from rnnmt.config import ModelConfig
-from rnnmt.model.dropout import Drop
-from rnnmt.model.recurrent import Recurrent
+from rnnmt.model.cells import Drop, Recurrent
 
 
 class Encoded(NamedTuple):
@@ -21,7 +20,7 @@ def _reorder(values: Tensor, order: Tensor) -> Tensor:
 
 
 class EncoderLayer(nn.Module):
-    """h_j = [forward_j; backward_j], or forward_j alone."""
+    """h_j = [forward_j; backward_j], Bahdanau's equation 7; or forward_j alone, his equation 1."""
 
     def __init__(self, config: ModelConfig, input_size: int) -> None:
         super().__init__()
@@ -30,8 +29,7 @@ class EncoderLayer(nn.Module):
         self.backward = Recurrent(config.cell, input_size, size) if config.bidirectional else None
 
     def forward(self, inputs: Tensor, reversal: Tensor, last: Tensor) -> tuple[Tensor, Tensor]:
-        """Annotations and the summary. Packed sequences would lose the fused kernel, so the backward
-        direction runs forward over rows that are reversed within their lengths."""
+        """Annotations and the summary. The backward direction reads each row reversed within its length."""
         states = self.onward(inputs)[0]
         summary = states.flatten(0, 1).index_select(0, last)
         if self.backward is None:

@@ -1,7 +1,7 @@
 """The whole network: one embedding table for source, target and output, an encoder and a decoder."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import torch
@@ -9,13 +9,19 @@ from torch import Tensor, nn
 
 from rnnmt.config import ModelConfig
 from rnnmt.model.attention import Memory
-from rnnmt.model.decoders import DECODERS, Decoded, DecoderState
-from rnnmt.model.dropout import Drop, keep_all
+from rnnmt.model.bahdanau import RNNencdec, RNNsearch
+from rnnmt.model.cells import Drop, Recurrent, keep_all
+from rnnmt.model.decoder import Decoded, Decoder, DecoderState
 from rnnmt.model.encoder import Encoder
-from rnnmt.model.recurrent import Recurrent
-from rnnmt.text.vocabulary import END, PAD, START
+from rnnmt.model.luong import LuongDecoder
+from rnnmt.model.stacked import StackedDecoder
+from rnnmt.text.vocabulary import PAD
 
-Ids = Sequence[int] | np.ndarray
+DECODERS: dict[str, Callable[[ModelConfig], Decoder]] = {
+    "bahdanau": lambda config: (RNNencdec if config.attention == "none" else RNNsearch)(config),
+    "luong": LuongDecoder,
+    "stacked": StackedDecoder,
+}
 
 _FIRST_NORM = 0.4  # of a fresh embedding; short ones are soon outweighed by what is learnt
 _SIGNAL_GAIN = 3.5
@@ -30,7 +36,6 @@ class Network(nn.Module):
         self.encoder = Encoder(config)
         self.decoder = DECODERS[config.decoder](config)
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
-        self.output_layer: nn.Module | None = None  # a faster copy of the output layer; see `precision`
 
     @classmethod
     def fresh(cls, config: ModelConfig, vocabulary_size: int, seed: int) -> "Network":
@@ -77,7 +82,7 @@ class Network(nn.Module):
         return drop(nn.functional.embedding(tokens, self.embeddings) * math.sqrt(self.config.embedding_size))
 
     def encode(self, source: Tensor, drop: Drop = keep_all) -> tuple[DecoderState, Memory | None]:
-        """`source` is [sentences, tokens], as `padded` makes it."""
+        """`source` is [sentences, tokens], as `batches.padded` makes it."""
         encoded = self.encoder(self.embed(source, drop), source != PAD, drop)
         return self.decoder.start(encoded), self.decoder.remember(encoded, drop)
 
@@ -93,20 +98,4 @@ class Network(nn.Module):
         return self.decode(previous, *self.encode(source, drop), drop)
 
     def logits(self, outputs: Tensor) -> Tensor:
-        if self.output_layer is not None:
-            return self.output_layer(outputs)
         return nn.functional.linear(outputs, self.embeddings, self.output_bias)
-
-
-def padded(sentences: Sequence[Ids]) -> np.ndarray:
-    """[sentences, longest + 1]: each sentence, its end token, then padding."""
-    rows = np.full((len(sentences), max(map(len, sentences)) + 1), PAD, np.int64)
-    for row, sentence in zip(rows, sentences, strict=True):
-        row[: len(sentence)] = sentence
-        row[len(sentence)] = END
-    return rows
-
-
-def shifted(target: np.ndarray) -> np.ndarray:
-    """The decoder's inputs for a `padded` target: the start token, then all but the last."""
-    return np.concatenate([np.full_like(target[:, :1], START), target[:, :-1]], 1)

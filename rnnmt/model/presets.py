@@ -8,6 +8,6 @@ PRESETS = {
     "rnnsearch": ModelConfig(decoder="bahdanau", attention="concat", cell="gru"),
     "luong": ModelConfig(decoder="luong", attention="general", cell="lstm", input_feeding=True),
     "default": ModelConfig(
-        decoder="stacked", attention="dot", cell="lstm", decoder_layers=2, heads=4, diagonal=True
+        decoder="stacked", attention="dot", cell="lstm", decoder_layers=2, heads=4, diagonal=True, slots=6
     ),
 }

@@ -1,1 +1,1 @@
-"""Searches over one stepper interface; none of them knows an architecture."""
+"""Searches, and the constraints that they share. They know a model only as a `backend.Backend`."""

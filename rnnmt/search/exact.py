@@ -3,14 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from rnnmt.config import SearchOptions
-from rnnmt.model.network import Ids
+from rnnmt.search.backend import Backend, State
 from rnnmt.search.beam import beam_search
-from rnnmt.search.space import Found, Space
-from rnnmt.search.stepper import Position, Stepper
-from rnnmt.search.trace import Trace
+from rnnmt.search.task import Found, Outcome, Task
 from rnnmt.text.vocabulary import END, START
 
 _BLOCK = 128  # prefixes that are expanded together
@@ -19,7 +16,7 @@ _BLOCK = 128  # prefixes that are expanded together
 class _Children(NamedTuple):
     """Prefixes of one length that wait to be expanded, the most probable first."""
 
-    position: Position  # of their parents
+    state: State  # of their parents
     history: np.ndarray  # [parents, length]: the start token, then a parent's tokens
     parents: np.ndarray  # [n]
     tokens: np.ndarray  # [n]
@@ -31,15 +28,15 @@ class _Children(NamedTuple):
         )
 
 
-def exact_search(
-    stepper: Stepper, source: Ids, space: Space, options: SearchOptions, trace: Trace | None = None
-) -> tuple[list[Found], bool]:
-    """The best hypothesis, then others met on the way; and whether the best is proven."""
-    [found] = beam_search(stepper, [source], space, options, trace)
+def exact_search(backend: Backend, task: Task, options: SearchOptions) -> list[Outcome]:
+    """For one sentence: the best hypothesis, then others met on the way; and whether the best is proven."""
+    [(found, _, trace)] = beam_search(backend, task, options)
+    if not found:
+        return [Outcome(found)]
     # A log-probability only falls as a prefix grows, and is divided by at most this.
-    longest = (int(space.limits[0]) + 1) ** options.length_penalty
+    longest = (int(task.limits[0]) + 1) ** options.length_penalty
     root = np.zeros(1, int)
-    start = stepper.start([source], space.candidates)
+    start = backend.start(task.sources, task.candidates)
     stack = [_Children(start, np.zeros((1, 0), int), root, root + START, np.zeros(1, np.float32))]
     left = options.search_budget
     passed_over = -np.inf  # the most probable prefix that the budget left no room for
@@ -57,9 +54,9 @@ def exact_search(
 
         history = np.column_stack([block.history[block.parents], block.tokens])
         length = history.shape[1] - 1
-        logprobs, position = block.position.select(block.parents).advance(block.tokens[None])
-        space.bar(logprobs, length, space.has_text(history[None, :, 1:]))
-        totals = logprobs[0].cpu().add_(torch.from_numpy(block.logprobs)[:, None]).numpy()
+        state = block.state.select(block.parents).advance(block.tokens[None])
+        totals = state.allowed(task.bars(np.zeros(size, int), history[:, 1:]))[0]
+        totals += block.logprobs[:, None]
 
         row = totals[:, END].argmax()
         closed = float(totals[row, END])
@@ -72,14 +69,13 @@ def exact_search(
         totals[:, END] = -np.inf
         chosen = _most_probable(totals.ravel(), found[0].score * longest, left + 1)
         parents, columns = np.divmod(chosen, totals.shape[1])
-        stack.append(
-            _Children(position, history, parents, space.tokens(columns[None])[0], totals.ravel()[chosen])
-        )
+        stack.append(_Children(state, history, parents, state.tokens(0, columns), totals.ravel()[chosen]))
 
-    proven = bool(passed_over <= found[0].score * longest)
+    # What a shortlist leaves out was never looked at.
+    proven = bool(passed_over <= found[0].score * longest) and task.candidates is None
     if trace:
         trace.exact_stop(proven, options.search_budget - left)
-    return found, proven
+    return [Outcome(found, proven, trace)]
 
 
 def _most_probable(totals: np.ndarray, floor: float, most: int) -> np.ndarray:

@@ -1,67 +1,81 @@
-"""Ancestral sampling."""
-
-from collections.abc import Sequence
+"""Ancestral sampling. A sentence's draws are its hypotheses, so it is encoded once for all of them."""
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from rnnmt.config import SearchOptions
-from rnnmt.model.network import Ids
-from rnnmt.search.space import Found, Space
-from rnnmt.search.stepper import Stepper
-from rnnmt.search.trace import Trace
+from rnnmt.search.backend import Backend, Bars, State
+from rnnmt.search.task import Found, Outcome, Task, ranked
 from rnnmt.text.vocabulary import END, START
 
+_MOST_DRAWS = 384  # at once, for one sentence
 
-def sample(
-    stepper: Stepper,
-    sources: Sequence[Ids],
-    space: Space,
-    options: SearchOptions,
-    keys: Sequence[Sequence[int]],
-    trace: Trace | None = None,
-) -> list[Found]:
-    """One draw for each source, decided by the seed and its key alone. Scores are the model's own."""
-    chances = np.stack(
-        [np.random.default_rng([options.seed, *key]).random(space.limits.max() + 1) for key in keys]
-    )
-    position = stepper.start(sources, space.candidates)
-    sentences = np.arange(len(sources))
-    history = np.full((len(sources), 1), START)
-    totals = np.zeros(len(sources), np.float32)
-    found = {}
-    while len(sentences):
-        length = history.shape[1] - 1
-        logprobs, position = position.advance(history[:, -1:].copy())
-        space.bar(logprobs, length, space.has_text(history[:, None, 1:]))
-        logprobs = logprobs[:, 0].cpu()
-        columns = _draw(logprobs, chances[sentences, length], options)
-        totals += logprobs.gather(1, columns)[:, 0].numpy()
-        history = np.column_stack([history, space.tokens(columns.numpy())])
 
-        ending = history[:, -1] == END
-        if trace:
-            trace.beam_step(history[:, 1:], totals, ending)
+def sample(backend: Backend, task: Task, options: SearchOptions) -> list[Outcome]:
+    """Each draw is decided by the seed, its sentence's key and its number. Scores are the model's own."""
+    start, draws = backend.start(task.sources, task.candidates), range(options.nbest or 1)
+    each = [_draw(start, task, options, draws[first:][:_MOST_DRAWS]) for first in draws[::_MOST_DRAWS]]
+    if task.trace:
+        task.trace.sample_stop()
+    return [
+        Outcome(ranked([one for part in parts for one in part]), None, task.trace)
+        for parts in zip(*each, strict=True)
+    ]
+
+
+def _draw(state: State, task: Task, options: SearchOptions, numbers: range) -> list[list[Found]]:
+    count, steps = len(task.sources), task.limits.max() + 1
+    seeds = [[options.seed, *key, number] for key in task.keys for number in numbers]
+    chances = np.stack([np.random.default_rng(seed).random(steps) for seed in seeds])
+    found: dict[int, Found] = {}
+    draws = np.arange(len(seeds)).reshape(count, -1)  # [sentences, hypotheses]: which draw each row is
+    state = state.select(draws.ravel() // len(numbers))
+    tokens, totals = np.full(draws.size, START), np.zeros(draws.size, np.float32)
+    history = np.zeros((draws.size, 0), int)
+
+    for length in range(steps):
+        state = state.advance(tokens.reshape(draws.shape))
+        bars = task.bars(draws.ravel() // len(numbers), history)
+        tokens, logprobs = _next_tokens(state, bars, chances[draws.ravel(), length], options)
+        totals, history = totals + logprobs, np.column_stack([history, tokens])
+        ending = (tokens == END) & (totals > -np.inf)
+        if task.trace:
+            task.trace.beam_step(history, totals, ending)
         for row in np.flatnonzero(ending):
             total = float(totals[row])
-            found[sentences[row]] = Found(
-                tuple(history[row, 1:-1].tolist()), total, options.rank(total, length)
+            found[int(draws.flat[row])] = Found(
+                tuple(history[row, :-1].tolist()), total, options.rank(total, length)
             )
-        if ending.any():
-            live = np.flatnonzero(~ending)
-            position, space = position.select(live, live), space.select(live)
-            sentences, history, totals = sentences[live], history[live], totals[live]
-    if trace:
-        trace.sample_stop()
-    return [found[sentence] for sentence in range(len(sources))]
+        totals[ending] = -np.inf
+
+        # Every sentence keeps as many rows as the one with the most live draws; its own come first.
+        live = (totals > -np.inf).reshape(draws.shape)
+        sentences = np.flatnonzero(live.any(1))
+        if not len(sentences):
+            break
+        order = np.argsort(~live[sentences], 1, kind="stable")[:, : live.sum(1).max()]
+        rows = order + draws.shape[1] * sentences[:, None]
+        state = state.select(rows.ravel(), sentences if len(sentences) < len(draws) else None)
+        draws = draws.ravel()[rows]
+        tokens, totals, history = (part[rows.ravel()] for part in (tokens, totals, history))
+    every = np.arange(len(seeds)).reshape(count, -1).tolist()
+    return [[found[draw] for draw in own if draw in found] for own in every]
 
 
-def _draw(logprobs: Tensor, chances: np.ndarray, options: SearchOptions) -> Tensor:
-    """For each row the column at which the cumulative probability passes its chance."""
-    weights = ((logprobs - logprobs.amax(1, keepdim=True)).double() / options.temperature).exp()
-    if options.top_k and options.top_k < logprobs.shape[1]:
-        best = logprobs.topk(options.top_k).indices
-        weights = torch.zeros_like(weights).scatter_(1, best, weights.gather(1, best))
+def _next_tokens(
+    state: State, bars: Bars, chances: np.ndarray, options: SearchOptions
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row the token at which the cumulative probability passes its chance, and its logarithm."""
+    rows = np.arange(len(chances))
+    if options.top_k:
+        best = state.best(np.zeros((len(rows), 1), np.float32), bars, options.top_k)
+        order = best.tokens.argsort(1)
+        tokens, logprobs = best.tokens[rows[:, None], order], best.totals[rows[:, None], order]
+    else:
+        allowed = state.allowed(bars)
+        logprobs = allowed.reshape(len(rows), -1)
+    with np.errstate(invalid="ignore"):  # a row that has ended may have nothing left
+        weights = np.exp((logprobs - logprobs.max(1, keepdims=True)).astype(float) / options.temperature)
     cumulative = weights.cumsum(1)
-    return torch.searchsorted(cumulative, torch.from_numpy(chances)[:, None] * cumulative[:, -1:], right=True)
+    columns = (cumulative > chances[:, None] * cumulative[:, -1:]).argmax(1)
+    chosen = tokens[rows, columns] if options.top_k else state.tokens(rows // allowed.shape[1], columns)
+    return chosen, logprobs[rows, columns]

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rnnmt.model.folder import TOKEN_TABLE, StoredModel
-from rnnmt.model.network import Ids, padded
-from rnnmt.storage import load_arrays
-from rnnmt.text.vocabulary import PAD, SPECIALS
+from rnnmt.alignment.table import Table
+from rnnmt.data.batches import padded
+from rnnmt.text.vocabulary import PAD, SPECIALS, Ids, Vocabulary
 
 _FREQUENT = 150  # tokens that every sentence gets
 _PER_TOKEN = 30  # further tokens that each source token brings
@@ -15,17 +14,17 @@ _ROUNDING = 64  # outputs are computed this many at a time
 
 
 class Shortlist:
-    def __init__(self, models: Sequence[StoredModel]) -> None:
+    def __init__(self, tables: Sequence[Table], vocabulary: Vocabulary) -> None:
         """From each model's table of how often a source token was translated by a target token."""
-        tables = [load_arrays(model.folder / TOKEN_TABLE)[0] for model in models]
-        size, blank = len(models[0].codec.vocabulary), models[0].codec.vocabulary.blank
-        distinct = {table["counts"].tobytes(): table for table in tables}.values()
+        size = min(table.frequencies.shape[1] for table in tables)  # without the slots that only some have
+        distinct = {table.counts.tobytes(): table for table in tables}.values()
         sources, targets, counts = (
-            np.concatenate([table[name] for table in distinct]) for name in ("sources", "targets", "counts")
+            np.concatenate([getattr(table, name)[table.sources < len(vocabulary)] for table in distinct])
+            for name in ("sources", "targets", "counts")
         )
         self._always = np.zeros(size, bool)
         self._always[np.argsort(-np.bincount(targets, counts, size), kind="stable")[:_FREQUENT]] = True
-        self._always[[*range(len(SPECIALS)), *blank]] = True
+        self._always[[*range(len(SPECIALS)), *vocabulary.blank]] = True
 
         rare = np.flatnonzero(~self._always[targets])
         by_source_then_count = sources[rare] + 1 / (2.0 + counts[rare].astype(float))
@@ -33,14 +32,17 @@ class Shortlist:
         sources, targets = sources[order], targets[order]
         ranks = np.arange(len(order)) - np.searchsorted(sources, np.arange(size))[sources]
         kept = ranks < _PER_TOKEN
-        # Every token also brings itself, for names.
+        # Every token also brings itself, for names and slots.
         self._brings = np.repeat(np.arange(size, dtype=np.int32)[:, None], _PER_TOKEN + 1, 1)
         self._brings[sources[kept], ranks[kept]] = targets[kept]
 
-    def candidates(self, sources: Sequence[Ids]) -> np.ndarray:
-        """[sentences, n]: each sentence's own tokens in order, then padding."""
+    def candidates(self, sources: Sequence[Ids], extra: Sequence[np.ndarray | None] = ()) -> np.ndarray:
+        """[sentences, n]: each sentence's own tokens and any `extra` ones in order, then padding."""
         wanted = np.tile(self._always, (len(sources), 1))
         np.put_along_axis(wanted, self._brings[padded(sources)].reshape(len(sources), -1), True, 1)
+        for row, more in enumerate(extra):
+            if more is not None:
+                wanted[row, more] = True
         rows, tokens = np.divmod(np.flatnonzero(wanted), wanted.shape[1])
         counts = np.bincount(rows)
         candidates = np.full((len(sources), counts.max() + -counts.max() % _ROUNDING), PAD)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rnnmt.config import Ranking
-from rnnmt.search.space import Found
+from rnnmt.search.task import Found
 
 
 class Trace:
@@ -46,7 +46,9 @@ class Trace:
 
     def exact_stop(self, proven: bool, expanded: int) -> None:
         cause = (
-            "no other prefix can win, so the best is proven" if proven else "the budget is spent; no proof"
+            "no other prefix can win, so the best is proven"
+            if proven
+            else "no proof, for want of budget or of tokens"
         )
         self.lines.append(f"exact search stopped after {expanded} prefixes: {cause}")
 

@@ -10,7 +10,8 @@ from rnnmt.config import TextSettings
 from rnnmt.storage import json_digest
 from rnnmt.text import moses
 from rnnmt.text.cleaning import clean
-from rnnmt.text.vocabulary import Subwords, Vocabulary, Words, load_vocabulary
+from rnnmt.text.spans import FILLER, SLOT
+from rnnmt.text.vocabulary import UNKNOWN, Ids, Subwords, Vocabulary, Words, load_vocabulary
 
 Side = Literal["source", "target"]
 VOCABULARY_FILES = (Words.file_name, Subwords.file_name)
@@ -22,12 +23,31 @@ class WordTokens(NamedTuple):
     words: list[str]  # cleaned, so a word of control characters alone is empty, but still counts
     ids: list[int]
     word_of: list[int]  # for each token
+    slots: Sequence[str] = ()  # the text of each
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    ranges: list[tuple[int, int]]  # of each in its text, counting only characters that are not spaces
+
+
+def fill_slots(vocabulary: Vocabulary, normal: str, fills: Sequence[Ids]) -> Tokens:
+    tokens, start, waiting = Tokens([], []), 0, iter(fills)
+    for token, text in vocabulary.pieces(normal):
+        ids = next(waiting, [UNKNOWN]) if text == SLOT else [token]
+        if text == SLOT and ids[0] < len(vocabulary) and tokens.ids and tokens.ids[-1] in vocabulary.blank:
+            del tokens.ids[-1], tokens.ranges[-1]  # a stand-in word brings its own space
+        tokens.ids.extend(ids)
+        tokens.ranges.extend([(start, start + len(text))] * len(ids))
+        start += len(text)
+    return tokens
 
 
 def normalize(cleaned: str, side: Side, settings: TextSettings) -> str:
     """A cleaned line as the vocabulary sees it."""
     if settings.pretokenize == "moses":
-        cleaned = moses.tokenize(cleaned, settings.src_lang if side == "source" else settings.tgt_lang)
+        language = settings.src_lang if side == "source" else settings.tgt_lang
+        cleaned = moses.tokenize(cleaned, language, whole_graphemes=settings.cleaning > 1)
     return cleaned.lower() if settings.lowercase else cleaned
 
 
@@ -38,7 +58,7 @@ class Codec:
 
     @classmethod
     def load(cls, folder: Path, manifest: Mapping[str, Any]) -> "Codec":
-        settings = TextSettings.among(manifest["text"])
+        settings = TextSettings.stored(manifest["text"], folder)
         return cls(settings, load_vocabulary(folder, settings.subword))
 
     def save(self, folder: Path) -> dict[str, Any]:
@@ -62,7 +82,14 @@ class Codec:
         return None if self.fingerprint == other.fingerprint else "vocabularies"
 
     def encode(self, lines: Iterable[str], side: Side) -> list[list[int]]:
-        return self.vocabulary.encode([normalize(clean(line), side, self.settings) for line in lines])
+        return self.vocabulary.encode([self.normal(line, side) for line in lines])
+
+    def normal(self, line: str, side: Side) -> str:
+        return normalize(clean(line, self.settings.cleaning), side, self.settings)
+
+    def encode_masked(self, masked: str, side: Side, fills: Sequence[Ids]) -> Tokens:
+        """Encode a masked line, with the tokens of one of `fills` in the place of each slot."""
+        return fill_slots(self.vocabulary, self.normal(masked.replace(FILLER, ""), side), fills)
 
     def encode_words(self, line: str, side: Side) -> WordTokens:
         """Encode word by word, so that no tokeniser can blur which word a token belongs to."""
@@ -78,5 +105,7 @@ class Codec:
             return moses.detokenize(text, self.settings.tgt_lang) or text
         return text
 
-    def tokens(self, ids: Sequence[int]) -> list[str]:
-        return [self.vocabulary.tokens[index] for index in ids]
+    def tokens(self, ids: Sequence[int], slots: Sequence[str] = ()) -> list[str]:
+        """For display. `slots` has the text of each."""
+        tokens = self.vocabulary.tokens
+        return [tokens[index] if index < len(tokens) else slots[index - len(tokens)] for index in ids]

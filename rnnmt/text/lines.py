@@ -2,15 +2,40 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from xopen import xopen
 
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.options import PathLike
+from rnnmt.storage import replacing
 
 MAX_LINE_BYTES = 1_000_000
+MAX_DOCUMENT_BYTES = 200_000_000
+MO_MAGIC = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
+FORMAT_BY_ENDING = {
+    **dict.fromkeys(("tsv", "csv", "tab"), "table"),
+    **dict.fromkeys(("jsonl", "ndjson"), "JSON Lines"),
+    **dict.fromkeys(("po", "pot", "mo"), "gettext"),
+    **dict.fromkeys(("xlf", "xliff", "sdlxliff", "mqxliff"), "XLIFF"),
+    **dict.fromkeys(("sgm", "sgml"), "SGML"),
+    **dict.fromkeys(("xlsx", "xls", "ods"), "a workbook"),
+    "tmx": "TMX",
+}
+_PROLOGUE = rb"(?:\s|<[?!][^>]*+>)*+"
+_SIGNS = {
+    "TMX": _PROLOGUE + rb"<tmx\b",
+    "XLIFF": _PROLOGUE + rb"<(?:\w+:)?xliff\b",
+    "SGML": _PROLOGUE + rb"<(?i:srcset|refset|tstset|mteval|seg id)\b",
+    "XML": rb"<\?xml\s[^>]*+>" + _PROLOGUE + rb"<\w",
+    "gettext": rb'(?:#[^\n]*+\n|\s)*+msg(?:id|ctxt) "[^\n]*+\n(?:"[^\n]*+\n)*+msg(?:str|id)',
+}
+_SNIFFED_LINES = 60
 
 T = TypeVar("T")
 
@@ -19,10 +44,12 @@ def display_name(path: PathLike) -> str:
     return "stdin" if path == "-" else os.fspath(path)
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
+def read_lines(path: PathLike, refuse_formats: bool = False) -> Iterator[str]:
     """Lines of a UTF-8 file, pipe (`-` is stdin) or compressed file, without their ends. Only LF ends one."""
     name = display_name(path)
     for number, raw in enumerate(_raw_lines(path), 1):
+        if number == 1 and refuse_formats and (kind := format_by_content(raw)):
+            raise _not_text(path, kind)
         if number == 1 and _looks_utf16(raw):
             raise RnnmtError(f"{name} is UTF-16: save it as UTF-8, or convert it with `iconv -f utf-16`")
         if number == 1 and not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
@@ -44,14 +71,89 @@ def _looks_utf16(raw: bytes) -> bool:
     return raw[:2] in (b"\xff\xfe", b"\xfe\xff") or (len(raw) > 6 and b"\0" * 4 in (raw[:8:2], raw[1:8:2]))
 
 
-def _raw_lines(path: PathLike) -> Iterator[bytes]:
+@contextmanager
+def open_bytes(path: PathLike) -> Iterator[BinaryIO]:
+    """A file, a pipe (`-` is stdin) or a compressed file."""
+    if path == "-" and sys.stdin is None:
+        raise RnnmtError("stdin is closed: name a file to read")
     try:
         with xopen(path, "rb", threads=0) as file:
-            while raw := file.readline(MAX_LINE_BYTES + 1):
-                yield raw
+            yield file
+    except RnnmtError:
+        raise
     except Exception as error:  # each decompressor has error types of its own
         cause = getattr(error, "strerror", None) or "the compressed file is cut off or damaged; copy it again"
         raise RnnmtError(f"cannot read {display_name(path)}: {cause}") from None
+
+
+def _raw_lines(path: PathLike) -> Iterator[bytes]:
+    with open_bytes(path) as file:
+        while raw := file.readline(MAX_LINE_BYTES + 1):
+            yield raw
+
+
+def read_bytes(path: PathLike) -> bytes:
+    with open_bytes(path) as file:
+        content = file.read(MAX_DOCUMENT_BYTES + 1)
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise RnnmtError(f"{display_name(path)} is above 200 MB, the most that is read whole: split it")
+    return content
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that gets its name only once it is whole, compressed if that says so; or `-`, or a device."""
+    if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
+        with nullcontext(sys.stdout.buffer) if path == "-" else open(path, "wb") as stream:
+            yield stream
+        return
+    with replacing(Path(path).resolve(), display_name(path)) as partial:
+        ending = os.path.basename(path).lower().removeprefix(plain_name(path))[1:]
+        with xopen(partial, "wb", threads=0, format=ending or None) as file:
+            yield file
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with writing(path) as file:
+        file.write(content)
+
+
+def plain_name(path: PathLike) -> str:
+    """In lowercase, and without the ending of a compressor."""
+    return re.sub(r"\.(gz|xz|bz2|zst)$", "", os.path.basename(path).lower())
+
+
+def format_by_name(path: PathLike) -> str | None:
+    return FORMAT_BY_ENDING.get(os.path.splitext(plain_name(path))[1][1:])
+
+
+def format_by_content(start: bytes) -> str | None:
+    """From the first lines of a file."""
+    if start[:4] in MO_MAGIC:
+        return "gettext"
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
+    return next((kind for kind, sign in _SIGNS.items() if re.match(sign, text)), None)
+
+
+def read_text(path: PathLike) -> Iterator[str]:
+    """As `read_lines`, where one sentence is expected on each line. A file in another format is refused."""
+    kind, start = format_by_name(path), b""
+    for number, line in enumerate(() if kind else read_lines(path, refuse_formats=True)):
+        if number < _SNIFFED_LINES and (
+            kind := format_by_content(start := start + line[:999].encode() + b"\n")
+        ):
+            break
+        yield line
+    if kind:
+        raise _not_text(path, kind)
+
+
+def _not_text(path: PathLike, kind: str) -> RnnmtError:
+    what = {"table": "a table", "gettext": "a gettext catalogue"}.get(kind, kind)
+    cure = "give it alone to `preprocess`, or as --corpus or --memory"
+    if kind in ("SGML", "XML", "a workbook"):
+        cure = "take its text out, one sentence to a line"
+    return RnnmtError(f"{display_name(path)} is {what}, not plain lines: {cure}")
 
 
 def check_one_stdin(*paths: PathLike) -> None:
@@ -59,12 +161,14 @@ def check_one_stdin(*paths: PathLike) -> None:
         raise UsageError("only one file can be `-`, the standard input")
 
 
-def read_parallel(*paths: PathLike) -> Iterator[tuple[str, ...]]:
+def read_parallel(
+    *paths: PathLike, read: Callable[[PathLike], Iterator[str]] = read_text
+) -> Iterator[tuple[str, ...]]:
     """Lines of several files, side by side. Blank lines at the very end of a longer file don't count."""
     check_one_stdin(*paths)
     counts = [0] * len(paths)
     with_text = [0] * len(paths)  # the last line that is not blank
-    for number, row in enumerate(itertools.zip_longest(*map(read_lines, paths)), 1):
+    for number, row in enumerate(itertools.zip_longest(*map(read, paths)), 1):
         if None not in row:
             counts = [number] * len(paths)
             yield row
@@ -89,14 +193,26 @@ def read_columns(*paths: PathLike) -> list[list[str]]:
     return columns
 
 
-def check_parallel(**columns: Sequence[str]) -> None:
-    """Check lists of lines that came from Python rather than from files."""
-    for name, lines in columns.items():
-        if isinstance(lines, str):
-            raise UsageError(f"{name} must be a list of lines, not one string")
-    if len({len(lines) for lines in columns.values()}) > 1:
-        counts = ", ".join(f"{len(lines)} {name}" for name, lines in columns.items())
+def as_lines(items: Iterable[object], name: str) -> list[str]:
+    """Check lines that came from Python rather than from a file."""
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        given = "one string" if isinstance(items, str | bytes) else repr(items)
+        raise UsageError(f"{name} must be a list of lines, not {given}")
+    lines = []
+    for number, item in enumerate(items):
+        if not isinstance(item, str):
+            cure = "decode it" if isinstance(item, bytes) else 'give "" for a missing line'
+            raise UsageError(f"{name}[{number}] is {repr(item)[:40]}, not a string: {cure}")
+        lines.append(str(item))
+    return lines
+
+
+def as_parallel(**columns: Iterable[object]) -> list[list[str]]:
+    lists = {name: as_lines(items, name) for name, items in columns.items()}
+    if len(set(map(len, lists.values()))) > 1:
+        counts = ", ".join(f"{len(lines)} {name}" for name, lines in lists.items())
         raise RnnmtError(f"the lists differ in length: {counts}")
+    return list(lists.values())
 
 
 def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:

@@ -1,6 +1,7 @@
 """Vocabularies: cleaned text to token ids and back."""
 
 import io
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,9 +11,12 @@ import sentencepiece
 
 from rnnmt.errors import UsageError
 from rnnmt.machine import core_share
+from rnnmt.text.spans import SLOT
 
 PAD, UNKNOWN, START, END = range(4)
 SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")  # for display only: the same strings in a text are just text
+
+Ids = Sequence[int]
 
 _SPACE = "▁"
 _TRAINING_PIECE = 1000  # characters; SentencePiece skips training lines above 4,192 bytes
@@ -40,7 +44,12 @@ class Vocabulary(ABC):
     def encode(self, lines: Sequence[str]) -> list[list[int]]: ...
 
     @abstractmethod
-    def decode(self, ids: Iterable[int]) -> str: ...
+    def pieces(self, line: str) -> list[tuple[int, str]]:
+        """Each token of `line` with its text, which has no spaces. Every `SLOT` is a token of its own."""
+
+    @abstractmethod
+    def decode(self, ids: Iterable[int]) -> str:
+        """An id beyond the vocabulary is a slot, and is written `SLOT`."""
 
     @abstractmethod
     def to_bytes(self) -> bytes: ...
@@ -66,8 +75,12 @@ class Words(Vocabulary):
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         return [[self._ids.get(word, UNKNOWN) for word in line.split()] for line in lines]
 
+    def pieces(self, line: str) -> list[tuple[int, str]]:
+        return [(self._ids.get(word, UNKNOWN), word) for word in line.replace(SLOT, f" {SLOT} ").split()]
+
     def decode(self, ids: Iterable[int]) -> str:
-        return " ".join(self.tokens[index] for index in ids)
+        size = len(self.tokens)
+        return " ".join([self.tokens[index] if index < size else SLOT for index in ids])
 
     def to_bytes(self) -> bytes:
         return "".join(word + "\n" for word in self.tokens[len(SPECIALS) :]).encode()
@@ -130,8 +143,17 @@ class Subwords(Vocabulary):
         threads = core_share() if len(lines) > 200 else 1
         return self._processor.encode([_escape(line) for line in lines], num_threads=threads)
 
+    def pieces(self, line: str) -> list[tuple[int, str]]:
+        return [
+            (self._processor.piece_to_id(part), _unescape(part.replace(_SPACE, "")))
+            for piece in self._processor.encode(_escape(line), out_type=str)
+            for part in (re.split(f"({SLOT})", piece) if SLOT in piece else [piece])
+            if part
+        ]
+
     def decode(self, ids: Iterable[int]) -> str:
-        text = "".join([self._pieces[index] for index in ids])
+        size = len(self._pieces)
+        text = "".join([self._pieces[index] if index < size else SLOT for index in ids])
         return _unescape(" ".join(text.replace(_SPACE, " ").split()))
 
     def cut(self, line: str) -> list[list[str]]:

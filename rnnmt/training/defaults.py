@@ -18,7 +18,7 @@ def usual_speed(cores: int, bfloat16: bool) -> float:
 
 
 @dataclasses.dataclass(frozen=True)
-class Outlook:
+class RunEstimate:
     """What a run is expected to amount to. It is reckoned, never timed, so that runs can be repeated."""
 
     budget: Budget
@@ -50,23 +50,26 @@ def _between(value: float, least: float, most: float) -> float:
     return max(least, min(most, value))
 
 
-def model_defaults(preset: str, outlook: Outlook) -> dict[str, Any]:
+def model_defaults(preset: str, estimate: RunEstimate, width: int | None) -> dict[str, Any]:
+    """`width` is the user's, if they chose one."""
     model = dataclasses.asdict(PRESETS[preset])
     if preset == "default":
-        affordable = 128 * (outlook.tokens() / 600_000) ** 0.22
-        useful = 256 * (outlook.corpus_tokens / 400_000) ** 0.25
-        width = 32 * round(_between(min(affordable, useful), 96, 512) / 32)
+        affordable = 128 * (estimate.tokens() / 600_000) ** 0.22
+        useful = 256 * (estimate.corpus_tokens / 400_000) ** 0.25
+        width = width or 32 * round(_between(min(affordable, useful), 96, 512) / 32)
         model |= {"hidden_size": width, "embedding_size": width, "encoder_layers": 1 if width < 160 else 2}
     return model
 
 
-def learning_defaults(preset: str, width: int, outlook: Outlook, fine_tuning: bool) -> dict[str, Any]:
-    tokens = outlook.tokens(width)
-    suitable = min(_between(math.sqrt(tokens / 2), 512, 8192), outlook.corpus_tokens / 20)
-    batch_tokens = outlook.batch_tokens or 256 * max(1, round(suitable / 256))
+def learning_defaults(
+    preset: str, width: int, slots: int, estimate: RunEstimate, fine_tuning: bool
+) -> dict[str, Any]:
+    tokens = estimate.tokens(width)
+    suitable = min(_between(math.sqrt(tokens / 2), 512, 8192), estimate.corpus_tokens / 20)
+    batch_tokens = estimate.batch_tokens or 256 * max(1, round(suitable / 256))
     rate = (0.005 if preset == "default" else 0.004) * math.sqrt(128 / max(64, width))
-    decay = 0 if fine_tuning else batch_tokens / (rate * _MEMORY_EPOCHS * outlook.corpus_tokens)
-    doublings = math.log2(max(1, tokens / outlook.corpus_tokens))  # of the number of epochs
+    decay = 0 if fine_tuning else batch_tokens / (rate * _MEMORY_EPOCHS * estimate.corpus_tokens)
+    doublings = math.log2(max(1, tokens / estimate.corpus_tokens))  # of the number of epochs
     return {
         "batch_tokens": batch_tokens,
         "learning_rate": round(rate / 3 if fine_tuning else rate, 5),
@@ -75,6 +78,7 @@ def learning_defaults(preset: str, width: int, outlook: Outlook, fine_tuning: bo
         "dropout": round(_between(0.06 * (doublings - 1), 0, 0.35), 2),
         "word_dropout": round(_between(0.02 * (doublings - 2), 0, 0.1), 2),
         "label_smoothing": 0.1,
+        "slot_rate": 0.12 if slots else 0.0,
         "softmax_sample": 512,
         "guidance": 0.2 if preset == "default" else 0.0,
     }

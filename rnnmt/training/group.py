@@ -13,7 +13,7 @@ from torch import Tensor, distributed
 
 from rnnmt.errors import RnnmtError, UsageError
 
-Parcel = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and notes that JSON can hold
+Message = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and notes that JSON can hold
 
 
 @contextmanager
@@ -62,7 +62,7 @@ class Group:
             return list(numbers)
         return self.add_up(torch.tensor(numbers, dtype=torch.float64, device=self._device)).tolist()
 
-    def from_leader(self, make: Callable[[], Parcel]) -> Parcel:
+    def from_leader(self, make: Callable[[], Message]) -> Message:
         """What the leader makes, or its error, in every process. Hosts need no shared model folder."""
         if self.size == 1:
             return make()

@@ -1,20 +1,24 @@
-"""One update: a batch's gradient, computed in slices by every lane of every process, and applied."""
+"""One update: a batch's gradient, computed in slices by every worker of every process, and applied."""
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from rnnmt.alignment.table import Table
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.backends.torch.swaps import fuse_recurrent_layers
 from rnnmt.config import LearningConfig
+from rnnmt.data.batches import padded, shifted
 from rnnmt.data.corpus import Pair
-from rnnmt.model.dropout import MaskPool
-from rnnmt.model.hardware import Lanes
-from rnnmt.model.network import Network, padded, shifted
+from rnnmt.model.network import Network
 from rnnmt.text.vocabulary import PAD, SPECIALS, UNKNOWN
+from rnnmt.training.deferred import Tape, defer_gradients
+from rnnmt.training.dropout import MaskPool
 from rnnmt.training.group import Group
-from rnnmt.training.loss import draw_rivals, output_loss
+from rnnmt.training.loss import draw_negatives, output_loss
 from rnnmt.training.optimizer import Optimizer
 from rnnmt.training.schedule import Stage
+from rnnmt.training.slots import SlotTeacher
 
 
 class Learner:
@@ -24,17 +28,20 @@ class Learner:
         learning: LearningConfig,
         table: Table,
         dtype: torch.dtype,
-        lanes: Lanes,
+        pool: ThreadPool,
         group: Group,
+        slots: SlotTeacher | None,
     ) -> None:
-        self.network = network
-        self.optimizer = Optimizer(network, dtype, learning.weight_decay, lanes)
+        self.network = fuse_recurrent_layers(network)
+        defer_gradients(network)
+        self.optimizer = Optimizer(network, dtype, learning.weight_decay, pool)
         self._learning = learning
         self._table = table
-        self._lanes = lanes
+        self._pool = pool
         self._group = group
+        self._slots = slots
         self._masks = MaskPool(learning.dropout, learning.seed, network.embeddings)
-        self._rival_weights = (table.frequencies[1] + 1) ** 0.75
+        self._negative_weights = (table.frequencies[1] + 1) ** 0.75
 
     def update(self, pairs: list[Pair], tokens: int, step: int, stage: Stage) -> float | None:
         """Learn from this process's `pairs` of a batch that has `tokens` target tokens in all.
@@ -42,16 +49,16 @@ class Learner:
         Returns their summed cross-entropy, or None if the update was skipped for not being finite.
         """
 
-        def run(lane: int) -> float:
-            own = pairs[lane :: self._lanes.count]
-            random = np.random.default_rng([self._learning.seed, step, self._group.rank, lane])
+        def run(worker: int) -> float:
+            own = pairs[worker :: self._pool.workers]
+            random = np.random.default_rng([self._learning.seed, step, self._group.rank, worker])
             loss, gradients = (
                 self.gradients(own, stage, random) if own else (0.0, [None] * len(self.optimizer.parameters))
             )
-            self.optimizer.set_gradients(lane, gradients)
+            self.optimizer.set_gradients(worker, gradients)
             return loss
 
-        loss = sum(self._lanes.map(run, range(self._lanes.count)))
+        loss = sum(self._pool.map(run, range(self._pool.workers)))
         gradient = self._group.add_up(self.optimizer.summed_gradient())
         return loss if self.optimizer.step(gradient, tokens, stage.rate, step + 1) else None
 
@@ -60,12 +67,14 @@ class Learner:
     ) -> tuple[float, list[Tensor | None]]:
         """The cross-entropy and each parameter's gradient, both summed over tokens."""
         network, learning = self.network, self._learning
+        pairs = self._slots.teach(pairs, random) if self._slots else pairs
         source, target = (padded(side) for side in zip(*pairs, strict=True))
         previous = shifted(target)
         if stage.teacher_forcing < 1:
             previous = self._with_own_predictions(source, previous, stage.teacher_forcing, random)
         inputs = (self._tensor(self._hide_words(tokens, random)) for tokens in (source, previous))
-        decoded = network(*inputs, self._masks.dropout(random))
+        with Tape() as tape:
+            decoded = network(*inputs, self._masks.dropout(random))
 
         real = np.flatnonzero(target != PAD)
         wanted = target.ravel()[real]
@@ -74,11 +83,13 @@ class Learner:
         bias: Tensor = network.output_bias
         stands_for = torch.ones_like(bias, dtype=torch.float32)
         if stage.sampled and learning.softmax_sample:
-            rivals, counts = draw_rivals(wanted, self._rival_weights, learning.softmax_sample, random)
+            negatives, counts = draw_negatives(
+                wanted, self._negative_weights, learning.softmax_sample, random
+            )
             wanted, stands_for, rows = (
-                np.searchsorted(rivals, wanted),
+                np.searchsorted(negatives, wanted),
                 self._tensor(counts),
-                self._tensor(rivals),
+                self._tensor(negatives),
             )
             weight, bias = (
                 weight.index_select(0, rows),
@@ -98,13 +109,14 @@ class Learner:
             ends.append(learning.guidance * self._guidance_loss(decoded.attention[:, 0], source, target))
             slopes.append(torch.ones_like(ends[-1]))
         parameters = list(self.optimizer.parameters.values())
-        return loss.cross_entropy, list(torch.autograd.grad(ends, parameters, slopes, allow_unused=True))
+        return loss.cross_entropy, tape.gradients(ends, parameters, slopes)
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.network.device)
 
     def _hide_words(self, tokens: np.ndarray, random: np.random.Generator) -> np.ndarray:
         hidden = (random.random(tokens.shape) < self._learning.word_dropout) & (tokens >= len(SPECIALS))
+        hidden &= tokens < len(self.network.embeddings) - self.network.config.slots
         return np.where(hidden, UNKNOWN, tokens)
 
     @torch.no_grad()

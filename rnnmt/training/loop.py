@@ -1,53 +1,42 @@
-"""The training loop: update, report, validate, save."""
+"""The training loop: update, then validate, save and report when each is due."""
 
 import dataclasses
 import functools
 import logging
+import math
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
-
-import numpy as np
 
 from rnnmt.data.batches import epoch_batches
 from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError
-from rnnmt.machine import return_freed_memory
-from rnnmt.model.folder import CHECKPOINT, REMAINDER, WEIGHTS, StoredModel
-from rnnmt.search.shortlist import Shortlist
-from rnnmt.storage import save_arrays
-from rnnmt.training.group import Group, Parcel
+from rnnmt.training.group import Group, Message
 from rnnmt.training.learner import Learner
-from rnnmt.training.remainder import fit_remainder, sample_pairs
+from rnnmt.training.reporting import Reporter, Status
+from rnnmt.training.saving import Saver, diverged
 from rnnmt.training.schedule import Progress, Schedule
 from rnnmt.training.validation import Validator
 
-_SAVE_SECONDS = 30
-_REPORT_SECONDS = 15
 _SAVING_SECONDS = 1  # kept free at the end of a time budget
 _MOST_SKIPS = 10  # updates in a row that are not finite
 
 logger = logging.getLogger("rnnmt")
 
 
-class Status(NamedTuple):
-    """For a progress display."""
-
-    step: int
-    share: float | None  # of the budget, if there is one
-    tokens_per_second: float
-    seconds_left: float | None
-
-
 @contextmanager
 def _deferred_signals() -> Iterator[list[int]]:
-    """Note Ctrl-C and SIGTERM, and let them take effect afterwards."""
+    """Note Ctrl-C, SIGTERM and a hang-up (unless under nohup), and let them take effect afterwards."""
     received: list[int] = []
-    kinds = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {kind: signal.signal(kind, lambda number, _: received.append(number)) for kind in kinds}
+    kinds = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    before = {
+        kind: signal.signal(kind, lambda number, _: received.append(number))
+        for kind in kinds
+        if in_main_thread and signal.getsignal(kind) != signal.SIG_IGN
+    }
     try:
         yield received
     finally:
@@ -58,15 +47,6 @@ def _deferred_signals() -> Iterator[list[int]]:
 
 
 @dataclasses.dataclass
-class _Tally:
-    """What has happened since the last report."""
-
-    since: float = dataclasses.field(default_factory=time.monotonic)
-    loss: float = 0.0
-    tokens: int = 0
-
-
-@dataclasses.dataclass
 class Loop:
     corpus: Corpus
     learner: Learner
@@ -74,20 +54,16 @@ class Loop:
     progress: Progress
     group: Group
     validator: Validator
-    stored: StoredModel | None  # the leader's alone
-    save_every: int | None
+    reporter: Reporter | None  # these two are the leader's alone
+    saver: Saver | None
     watch: Callable[[Status], None]
 
     def run(self, started: float) -> None:
         """Train to the end. The command's clock began at `started`."""
         progress = self.progress
         self._origin = started - progress.seconds
-        self._log = (
-            [record for record in self.stored.log() if record["step"] <= progress.step] if self.stored else []
-        )
-        self._tally, self._saved_at = _Tally(), time.monotonic()
         if not progress.step:
-            [progress.setup_seconds] = self.group.add_numbers(self._clock() if self.group.leads else 0)
+            [progress.setup_seconds] = self.group.add_numbers(self._clock())
         progress.finished_under = None
         with _deferred_signals() as signals:
             self._steps(signals)
@@ -95,7 +71,8 @@ class Loop:
             raise RnnmtError("training was told to stop: run the command again to resume")
 
     def _clock(self) -> float:
-        return time.monotonic() - self._origin
+        """All processes go by the leader's clock: the others add nothing to it."""
+        return time.monotonic() - self._origin if self.group.leads else 0
 
     def _steps(self, signals: list[int]) -> None:
         progress, schedule, group, learning = self.progress, self.schedule, self.group, self.schedule.learning
@@ -115,15 +92,13 @@ class Loop:
             )
             skips = 0 if own_loss is not None else skips + 1
             if skips >= _MOST_SKIPS:
-                raise self._diverged()
+                raise diverged(progress)
 
-            # All processes go by the leader's clock, and stop if any is told to.
-            seconds = self._clock() if group.leads else 0
-            loss, progress.seconds, stop = group.add_numbers(own_loss or 0, seconds, len(signals))
+            loss, progress.seconds, stop = group.add_numbers(own_loss or 0, self._clock(), len(signals))
             progress.step += 1
             progress.target_tokens += tokens
-            self._tally.loss += loss
-            self._tally.tokens += 0 if skips else tokens
+            if self.reporter:
+                self.reporter.count(loss, 0 if skips else tokens)
             pace = (progress.seconds - progress.setup_seconds) / progress.target_tokens
             last_validation = progress.validation_seconds or 2 * self.validator.tokens * pace
             share = schedule.share(progress, reserve=_SAVING_SECONDS + last_validation)
@@ -131,12 +106,11 @@ class Loop:
             if schedule.validation_due(progress, share):
                 notes = group.from_leader(functools.partial(self._validate, share, stage.rate))[1]
                 vars(progress).update(notes)
-            elif self.stored:
-                if stop or time.monotonic() - self._tally.since > _REPORT_SECONDS:
-                    self._report(self._record(stage.rate))
-                overdue = time.monotonic() - self._saved_at > _SAVE_SECONDS
-                if stop or (progress.step % self.save_every == 0 if self.save_every else overdue):
-                    self._save(weights_too=progress.best is None)
+            elif self.saver and self.reporter:
+                if stop or self.saver.due(progress.step):
+                    self.saver.save_checkpoint(progress, self._clock())
+                if stop or self.reporter.due(progress):
+                    self.reporter.report(self.reporter.record(progress, stage.rate))
             if stop:
                 logger.info("Saved at step %d. Run the same command again to resume.", progress.step)
                 return
@@ -145,80 +119,20 @@ class Loop:
             speed = (progress.target_tokens - first_tokens) / elapsed
             self.watch(Status(progress.step, None if schedule.budget.open_ended else share, speed, left))
 
-    def _diverged(self) -> RnnmtError:
-        return RnnmtError(
-            f"training diverged at step {self.progress.step}: the loss is no longer finite. The last"
-            " checkpoint is intact; start again with a lower --learning-rate"
-        )
-
-    def _record(self, rate: float) -> dict[str, Any]:
-        progress, tally = self.progress, self._tally
-        return {
-            "step": progress.step,
-            "epoch": round(progress.step / self.schedule.steps_per_epoch, 3),
-            "seconds": round(self._clock(), 2),
-            "target_tokens": progress.target_tokens,
-            "tokens_per_second": round(tally.tokens / (time.monotonic() - tally.since)),
-            "learning_rate": float(f"{rate:.4g}"),
-            "loss": round(tally.loss / tally.tokens, 4) if tally.tokens else None,
-        }
-
-    def _report(self, record: dict[str, Any], note: str = "") -> None:
-        assert self.stored
-        self._log.append(record)
-        self.stored.write_log(self._log)
-        self._tally = _Tally()
-        line = "step {step}  epoch {epoch:.1f}  {seconds:.0f} s  {tokens_per_second:,} tokens/s"
-        if self.schedule.budget.seconds:
-            line += f"  {max(0, self.schedule.budget.seconds - record['seconds']):.0f} s left"
-        line += (
-            "  loss {loss:.3f}" if record["loss"] is not None else "  updates skipped: the loss is not finite"
-        )
-        if "bleu" in record:
-            line += "  |  valid: perplexity {perplexity:.2f}  accuracy {accuracy:.1f}  BLEU {bleu:.2f}"
-        logger.info("%s%s", line.format(**record), note)
-
-    def _validate(self, share: float, rate: float) -> Parcel:
-        record = self._record(rate)
-        return_freed_memory()  # validation's blocks have other sizes than training's
-        record |= self.validator.measure(self.learner.network)
-        return_freed_memory()
-        if not np.isfinite(record["perplexity"]):
-            raise self._diverged()
-        is_best = self.schedule.note_validation(self.progress, record, share)
-        if share >= 1 or self.schedule.out_of_patience(self.progress):
-            self.progress.finished_under = self.schedule.terms
-        self._report(record, "  (best)" if is_best else "")
+    def _validate(self, share: float, rate: float) -> Message:
+        assert self.reporter and self.saver
+        progress = self.progress
+        record = self.reporter.record(progress, rate) | self.validator.measure(self.learner.network)
+        if not math.isfinite(record["perplexity"]):
+            raise diverged(progress)
+        is_best = self.schedule.note_validation(progress, record, share)
+        if share >= 1 or self.schedule.out_of_patience(progress):
+            progress.finished_under = self.schedule.terms
+        self.reporter.report(record, "  (best)" if is_best else "")
         if is_best:
-            self._save_remainder()
-        self._save(weights_too=is_best)
+            self.saver.save_best(progress)
+        self.saver.save_checkpoint(progress, self._clock())
         if is_best:  # the slowest kind, as the last one is likely to be
-            self.progress.validation_seconds = self._clock() - record["seconds"]
-        self._tally = _Tally()
-        return {}, dataclasses.asdict(self.progress)
-
-    @functools.cached_property
-    def _shortlist(self) -> Shortlist:
-        assert self.stored
-        return Shortlist([self.stored])
-
-    def _save_remainder(self) -> None:
-        assert self.stored
-        remainder = fit_remainder(self.learner.network, self._shortlist, sample_pairs(self.corpus))
-        save_arrays(self.stored.folder / REMAINDER, {"remainder": remainder}, {})
-
-    def _save(self, weights_too: bool) -> None:
-        assert self.stored
-        progress, optimizer = self.progress, self.learner.optimizer
-        if not np.isfinite(float(optimizer.master.sum())):
-            raise self._diverged()
-        if weights_too:
-            save_arrays(
-                self.stored.folder / WEIGHTS, optimizer.weights(), progress.best or {"step": progress.step}
-            )
-        save_arrays(
-            self.stored.folder / CHECKPOINT,
-            optimizer.state(),
-            dataclasses.asdict(progress) | {"seconds": self._clock()},
-        )
-        self._saved_at = time.monotonic()
+            progress.validation_seconds = self._clock() - record["seconds"]
+        self.reporter.restart()
+        return {}, dataclasses.asdict(progress)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 _CHUNK = 512  # tokens
 # Each new shape costs oneDNN a new kernel, so these counts are rounded up.
-_RIVALS_ROUNDING = 256
+_NEGATIVES_ROUNDING = 256
 _TOKENS_ROUNDING = 32
 
 
@@ -42,18 +42,18 @@ def output_loss(
     return OutputLoss(cross_entropy, torch.cat(outputs_gradients), weight_gradient, bias_gradient)
 
 
-def draw_rivals(
-    targets: np.ndarray, weights: np.ndarray, rivals: int, random: np.random.Generator
+def draw_negatives(
+    targets: np.ndarray, weights: np.ndarray, negatives: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sorted tokens of a sampled softmax, and for each how many tokens it stands for.
 
-    They are the batch's own and at least `rivals` more, drawn by priority sampling (Duffield et al. 2007),
+    They are the batch's own and at least `negatives` more, drawn by priority sampling (Duffield et al. 2007),
     so the weighted sum over them is an unbiased estimate of the softmax's denominator.
     """
     sure = weights.astype(np.float64)
     sure[targets] = np.inf
-    count = int(np.isinf(sure).sum()) + rivals
-    count += -count % _RIVALS_ROUNDING
+    count = int(np.isinf(sure).sum()) + negatives
+    count += -count % _NEGATIVES_ROUNDING
     if count >= len(weights):
         return np.arange(len(weights)), np.ones(len(weights), np.float32)
     priorities = sure / (1 - random.random(len(weights)))

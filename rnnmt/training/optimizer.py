@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
-from rnnmt.model.hardware import Lanes
+from rnnmt.backends.pool import ThreadPool
 from rnnmt.model.network import Network
 
 BETAS = (0.9, 0.98)
@@ -19,22 +20,20 @@ CLIP = 1.0  # the largest norm of the gradient per token
 class Optimizer:
     """Takes over the network's parameters, which become views of one buffer of type `dtype`."""
 
-    def __init__(self, network: Network, dtype: torch.dtype, weight_decay: float, lanes: Lanes) -> None:
-        self._lanes = lanes
-        self.parameters = dict(
-            sorted(network.to(lanes.device).named_parameters(), key=lambda item: -item[1].dim())
-        )
+    def __init__(self, network: Network, dtype: torch.dtype, weight_decay: float, pool: ThreadPool) -> None:
+        self._pool = pool
+        self.parameters = dict(sorted(network.named_parameters(), key=lambda item: -item[1].dim()))
         self.master = torch.cat([parameter.detach().flatten() for parameter in self.parameters.values()])
         self._working = self.master.to(dtype)
         for parameter, view in zip(self.parameters.values(), self._views(self._working), strict=True):
             parameter.data = view
         self._mean, self._square = torch.zeros_like(self.master), torch.zeros_like(self.master)
-        self._gradients = [torch.zeros_like(self.master) for _ in range(lanes.count)]
+        self._gradients = [torch.zeros_like(self.master) for _ in range(pool.workers)]
         self._gradient_views = [self._views(gradient) for gradient in self._gradients]
 
-        # Each lane updates a part. Matrices come first, and only they decay.
+        # Each worker updates a part. Matrices come first, and only they decay.
         matrices = sum(parameter.numel() for parameter in self.parameters.values() if parameter.dim() > 1)
-        edges = [matrices * lane // lanes.count for lane in range(lanes.count + 1)]
+        edges = [matrices * worker // pool.workers for worker in range(pool.workers + 1)]
         self._parts = [(slice(start, end), weight_decay) for start, end in itertools.pairwise(edges)]
         self._parts.append((slice(matrices, None), 0.0))
 
@@ -45,8 +44,8 @@ class Optimizer:
             for part, parameter in zip(parts, self.parameters.values(), strict=True)
         ]
 
-    def set_gradients(self, lane: int, gradients: Sequence[Tensor | None]) -> None:
-        for view, gradient in zip(self._gradient_views[lane], gradients, strict=True):
+    def set_gradients(self, worker: int, gradients: Sequence[Tensor | None]) -> None:
+        for view, gradient in zip(self._gradient_views[worker], gradients, strict=True):
             view.zero_() if gradient is None else view.copy_(gradient)
 
     def summed_gradient(self) -> Tensor:
@@ -54,30 +53,30 @@ class Optimizer:
             for other in self._gradients[1:]:
                 self._gradients[0][part].add_(other[part])
 
-        self._lanes.map(add, [part for part, _ in self._parts])
+        self._pool.map(add, [part for part, _ in self._parts])
         return self._gradients[0]
 
     def step(self, gradient: Tensor, tokens: int, rate: float, number: int) -> bool:
         """Make update `number`, from 1, with a gradient summed over `tokens`; unless that is not finite."""
-        squares = self._lanes.map(
-            lambda part: float(part @ part), [gradient[part] for part, _ in self._parts]
-        )
+        squares = self._pool.map(lambda part: float(part @ part), [gradient[part] for part, _ in self._parts])
         norm = math.sqrt(sum(squares)) / tokens
         if not math.isfinite(norm):
             return False
-        steps, divisor = (self.master.new_tensor(value) for value in (number, tokens * max(1, norm / CLIP)))
+        shrinking = 1 / (tokens * max(1, norm / CLIP))
 
         def update(job: tuple[slice, float]) -> None:
             part, decay = job
-            # The kernel behind AdamW(fused=True), whose class takes a second to import its compiler.
-            torch._fused_adamw_(
-                [self.master[part]], [gradient[part]], [self._mean[part]], [self._square[part]], [], [steps],
-                lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
-                amsgrad=False, maximize=False, grad_scale=divisor,
+            # Scaled here, since on MPS the kernel's own `grad_scale` is ignored before torch 2.13.
+            scaled, count = gradient[part].mul_(shrinking), self.master.new_tensor(number - 1)
+            # AdamW's own function: its class takes a second to import torch's compiler.
+            adamw(
+                [self.master[part]], [scaled], [self._mean[part]], [self._square[part]], [], [count],
+                fused=True, lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
+                amsgrad=False, maximize=False,
             )  # fmt: skip
             self._working[part].copy_(self.master[part])
 
-        self._lanes.map(update, self._parts)
+        self._pool.map(update, self._parts)
         return True
 
     def weights(self) -> dict[str, np.ndarray]:

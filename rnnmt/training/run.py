@@ -11,24 +11,33 @@ from typing import Any
 import torch
 
 from rnnmt.alignment.table import Table
+from rnnmt.backends import choose
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.backends.torch.devices import open_device, thread_pool
 from rnnmt.config import Budget, Hardware, LearningConfig, ModelConfig, TrainOptions
 from rnnmt.data.batches import epoch_batches
 from rnnmt.data.corpus import Corpus
-from rnnmt.model.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, StoredModel
-from rnnmt.model.hardware import Lanes, native_bfloat16
+from rnnmt.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, StoredModel
+from rnnmt.machine import core_share
 from rnnmt.model.network import Network
 from rnnmt.options import keywords
 from rnnmt.storage import load_arrays
-from rnnmt.training.defaults import Outlook, usual_speed
-from rnnmt.training.group import Group, Parcel
+from rnnmt.text.habits import Habits
+from rnnmt.text.spelling import Speller
+from rnnmt.training.defaults import RunEstimate, usual_speed
+from rnnmt.training.group import Group, Message
 from rnnmt.training.learner import Learner
-from rnnmt.training.loop import Loop, Status
+from rnnmt.training.loop import Loop
+from rnnmt.training.reporting import Reporter, Status
+from rnnmt.training.saving import Saver
 from rnnmt.training.schedule import Progress, Schedule
 from rnnmt.training.settings import with_config_file
+from rnnmt.training.slots import LEAST_DICE, SlotTeacher
 from rnnmt.training.start import open_run
 from rnnmt.training.validation import Validator
+from rnnmt.translate.protect import Protector
 
-_TRAINING_LANES = 2
+_TRAINING_WORKERS = 2
 _GPU_AS_CORES = 32
 
 logger = logging.getLogger("rnnmt")
@@ -57,33 +66,43 @@ def train(**given: Any) -> TrainReport:
 def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Status], None]) -> TrainReport:
     chosen = with_config_file(given)
     options = TrainOptions.of(chosen)
-    budget, lanes = Budget.among(chosen), Lanes(Hardware.among(chosen), _TRAINING_LANES)
-    group = Group(lanes.device)
+    budget, choice = Budget.among(chosen), choose.for_training(Hardware.among(chosen))
+    device, bfloat16 = open_device(choice.device, choice.precision), choice.precision == "bfloat16"
+    pool = thread_pool(device, options.threads or core_share(), _TRAINING_WORKERS)
+    group = Group(device)
     corpus = Corpus(Path(options.data))
-    bfloat16 = (
-        native_bfloat16(lanes.device) if options.precision == "auto" else options.precision == "bfloat16"
+    cores = group.size * (pool.threads if device.type == "cpu" else _GPU_AS_CORES)
+    estimate = RunEstimate(
+        budget, corpus.target_tokens, usual_speed(cores, bfloat16), chosen.get("batch_tokens")
     )
-    cores = group.size * (lanes.threads if lanes.device.type == "cpu" else _GPU_AS_CORES)
-    outlook = Outlook(budget, corpus.target_tokens, usual_speed(cores, bfloat16), chosen.get("batch_tokens"))
     stored: StoredModel | None = None
 
     with group.joined(options.rendezvous), ExitStack() as held:
 
-        def open_folder() -> Parcel:
+        def open_folder() -> Message:
             nonlocal stored
             held.enter_context(MODEL_FOLDER.locked(Path(options.model)))
-            stored = open_run(options, chosen, corpus, outlook, lanes)
+            stored = open_run(options, chosen, corpus, estimate, pool)
             arrays, progress = load_arrays(stored.folder / CHECKPOINT)
             return arrays | load_arrays(stored.folder / TOKEN_TABLE)[0], {
                 **stored.manifest,
+                **_for_slots(stored),
                 "progress": progress,
             }
 
         arrays, notes = group.from_leader(open_folder)
         corpus.check_is(notes["corpus"]["fingerprint"])
         learning, progress = LearningConfig.among(notes["learning"]), Progress(**notes["progress"])
-        validator = Validator(corpus, lanes)
-        validations = outlook.validations(validator.tokens)
+        config, table = ModelConfig.among(notes["model"]), Table.of(arrays)
+        slots = None
+        if config.slots:
+            speller = Speller(corpus.codec, table.frequencies[0])
+            protector = Protector(corpus.codec, Habits.from_bytes(notes["habits"].encode()), speller)
+            slots = SlotTeacher(
+                corpus.codec.vocabulary, protector, notes["dictionary"], config.slots, learning.slot_rate
+            )
+        validator = Validator(corpus, pool, slots)
+        validations = estimate.validations(validator.tokens)
         schedule = _schedule(budget, learning, corpus, options.valid_every, validations)
         done = progress.finished_under is not None and (
             progress.finished_under == schedule.terms
@@ -91,25 +110,23 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
             or schedule.out_of_patience(progress)
         )
         if not done:
-            network = Network.fresh(
-                ModelConfig.among(notes["model"]), len(corpus.codec.vocabulary), learning.seed
-            )
+            network = Network.fresh(config, len(corpus.codec.vocabulary) + config.slots, learning.seed)
             learner = Learner(
-                network,
+                network.to(device),
                 learning,
-                Table.of(arrays),
+                table,
                 torch.bfloat16 if bfloat16 else torch.float32,
-                lanes,
+                pool,
                 group,
+                slots,
             )
             learner.optimizer.restore(arrays)
             del arrays
             if group.leads:
-                _announce(notes, learner, lanes, group, progress)
-            loop = Loop(
-                corpus, learner, schedule, progress, group, validator, stored, options.save_every, watch
-            )
-            loop.run(started)
+                _announce(notes, learner, pool, group, progress)
+            saver = Saver(stored, corpus, learner, options.save_every) if stored else None
+            reporter = Reporter(stored, schedule, progress.step) if stored else None
+            Loop(corpus, learner, schedule, progress, group, validator, reporter, saver, watch).run(started)
 
     assert progress.best
     measures = {name: progress.best[name] for name in ("bleu", "perplexity", "accuracy")}
@@ -123,6 +140,14 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
     )
 
 
+def _for_slots(stored: StoredModel) -> dict[str, Any]:
+    """What every process needs to teach slots."""
+    if not stored.config.slots:
+        return {}
+    dictionary = stored.lexicon.dictionary(LEAST_DICE) if stored.lexicon else {}
+    return {"habits": stored.habits.to_bytes().decode(), "dictionary": dictionary}
+
+
 def _schedule(
     budget: Budget, learning: LearningConfig, corpus: Corpus, valid_every: int | None, validations: int
 ) -> Schedule:
@@ -133,14 +158,15 @@ def _schedule(
 
 
 def _announce(
-    manifest: Mapping[str, Any], learner: Learner, lanes: Lanes, group: Group, progress: Progress
+    manifest: Mapping[str, Any], learner: Learner, pool: ThreadPool, group: Group, progress: Progress
 ) -> None:
     precision = str(learner.network.embeddings.dtype).removeprefix("torch.")
     processes = f", {group.size} processes" if group.size > 1 else ""
     logger.info(
         f"Preset {manifest['preset']}: {len(learner.optimizer.master):,} parameters,"
         f" {manifest['corpus']['pairs']:,} pairs;"
-        f" {precision} on {lanes.device}, {lanes.threads} thread{'s' * (lanes.threads > 1)}{processes}"
+        f" {precision} on {learner.network.device},"
+        f" {pool.threads} thread{'s' * (pool.threads > 1)}{processes}"
     )
     for part in ("model", "learning"):
         logger.info(

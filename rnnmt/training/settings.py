@@ -8,10 +8,10 @@ from typing import Any
 
 from rnnmt.config import Budget, LearningConfig, ModelConfig, TrainOptions
 from rnnmt.errors import RnnmtError, UsageError
-from rnnmt.model.folder import StoredModel
+from rnnmt.folder import StoredModel
 from rnnmt.options import PathLike, flag
 from rnnmt.text.lines import display_name, read_lines
-from rnnmt.training.defaults import Outlook, learning_defaults, model_defaults
+from rnnmt.training.defaults import RunEstimate, learning_defaults, model_defaults
 
 SETTINGS = ("preset", *ModelConfig.names(), *LearningConfig.names())  # all that a run cannot change
 
@@ -38,12 +38,16 @@ def _read_toml(path: PathLike) -> dict[str, Any]:
         TrainOptions.of(values)
     except tomllib.TOMLDecodeError as error:
         raise RnnmtError(f"{display_name(path)} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise RnnmtError(
+            f"{display_name(path)} is nested too deeply: options stand at the top level"
+        ) from None
     except UsageError as error:
         raise UsageError(f"{display_name(path)}: {error}") from None
     return values
 
 
-def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None) -> dict[str, Any]:
+def resolve(chosen: dict[str, Any], estimate: RunEstimate, parent: StoredModel | None) -> dict[str, Any]:
     """The manifest's entries for a new run; `parent` is the model to fine-tune."""
     if parent:
         preset, model = parent.manifest["preset"], dataclasses.asdict(parent.config)
@@ -52,7 +56,7 @@ def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None
                 raise UsageError(f"{flag(name)} contradicts --init: {parent.folder} has {value}")
     else:
         preset = chosen.get("preset", "default")
-        model = model_defaults(preset, outlook) | chosen
+        model = model_defaults(preset, estimate, chosen.get("hidden_size")) | chosen
         stacked = model["decoder"] == "stacked"
         model["heads"] = chosen.get("heads", math.gcd(model["heads"], model["hidden_size"]) if stacked else 1)
         model["input_feeding"] = chosen.get(
@@ -64,7 +68,10 @@ def resolve(chosen: dict[str, Any], outlook: Outlook, parent: StoredModel | None
         if stacked:  # its embeddings and its states add up in one stream
             model["embedding_size"] = chosen.get("embedding_size", model["hidden_size"])
     learning = (
-        learning_defaults(preset, model["hidden_size"], outlook, fine_tuning=parent is not None) | chosen
+        learning_defaults(
+            preset, model["hidden_size"], model["slots"], estimate, fine_tuning=parent is not None
+        )
+        | chosen
     )
     return {
         "preset": preset,

@@ -1,7 +1,7 @@
 """Making a new model folder, or checking that the one there belongs to this run."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,33 +10,47 @@ import numpy as np
 from rnnmt.alignment import table as tables
 from rnnmt.alignment.lexicon import Lexicon
 from rnnmt.alignment.table import Table
+from rnnmt.backends.pool import ThreadPool
 from rnnmt.config import ModelConfig, TrainOptions
-from rnnmt.data.corpus import Corpus
+from rnnmt.data.corpus import Corpus, Pair
 from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.folder import (
+    CHECKPOINT,
+    HABITS,
+    MODEL_FOLDER,
+    PACKED,
+    REMAINDER,
+    TOKEN_TABLE,
+    WEIGHTS,
+    WORD_TABLE,
+    StoredModel,
+)
 from rnnmt.machine import return_freed_memory
-from rnnmt.model.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, WEIGHTS, WORD_TABLE, StoredModel
-from rnnmt.model.hardware import Lanes
 from rnnmt.model.network import Network
-from rnnmt.storage import file_digest, load_arrays, save_arrays
-from rnnmt.text.vocabulary import END
+from rnnmt.storage import file_digest, load_arrays, map_words, save_arrays
+from rnnmt.text import habits
+from rnnmt.text.vocabulary import END, Vocabulary
 from rnnmt.training import settings
-from rnnmt.training.defaults import Outlook
+from rnnmt.training.defaults import RunEstimate
 from rnnmt.training.schedule import Progress
 
 _TABLE_PAIRS = 100_000
+_FEWEST_CELLS = 2_000_000
+_HABIT_CELLS = 8_000_000
 _TABLE_CELLS = 100_000_000
+_SLOTS_A_PAIR = 0.2
 _SIDE_BY_SIDE_CELLS = 30_000_000  # larger tables are learnt in turn, to halve the memory
 _TABLE_CELLS_A_SECOND = 80_000  # of the budget, of which the tables then take a few percent
 
 
 def open_run(
-    options: TrainOptions, chosen: Mapping[str, Any], corpus: Corpus, outlook: Outlook, lanes: Lanes
+    options: TrainOptions, chosen: Mapping[str, Any], corpus: Corpus, estimate: RunEstimate, pool: ThreadPool
 ) -> StoredModel:
     """The locked folder of `options`, holding this run at its start or at its last checkpoint."""
     folder = Path(options.model)
     if options.init is not None and Path(options.init).resolve() == folder.resolve():
         raise UsageError("--init and --model are the same folder: fine-tune into a new --model")
-    resuming = MODEL_FOLDER.found_at(folder) and not options.force
+    resuming = MODEL_FOLDER.found_at(folder, options.force) and not options.force
     parent = None if options.init is None else StoredModel(Path(options.init))
     if parent and (differing := parent.codec.difference(corpus.codec)):
         raise RnnmtError(
@@ -45,9 +59,14 @@ def open_run(
         )
     if resuming:
         _check_same_run(StoredModel(folder), chosen, corpus, parent)
+        for name in (WEIGHTS, REMAINDER, WORD_TABLE):  # a run with a damaged file is not a finished one
+            if name == WEIGHTS or (folder / name).exists():
+                load_arrays(folder / name)
+        if (folder / PACKED).exists():
+            map_words(folder / PACKED)
     else:
         with MODEL_FOLDER.staging(folder) as staged:
-            _create(staged, settings.resolve(dict(chosen), outlook, parent), corpus, outlook, parent, lanes)
+            _create(staged, settings.resolve(dict(chosen), estimate, parent), corpus, estimate, parent, pool)
             MODEL_FOLDER.install(staged, folder)
     return StoredModel(folder)
 
@@ -80,9 +99,9 @@ def _create(
     staged: Path,
     resolved: dict[str, Any],
     corpus: Corpus,
-    outlook: Outlook,
+    estimate: RunEstimate,
     parent: StoredModel | None,
-    lanes: Lanes,
+    pool: ThreadPool,
 ) -> None:
     longest = max(int(corpus.lengths[:, 0].max()), parent.longest_source if parent else 0)
     about_corpus = {
@@ -92,17 +111,20 @@ def _create(
         "longest_source": longest,
         "length_ratio": corpus.length_ratio,
     }
+    vocabulary, config = corpus.codec.vocabulary, ModelConfig.among(resolved["model"])
+    learnt = habits.learn(
+        _texts(corpus.sample(_TABLE_PAIRS, _cells(estimate, _HABIT_CELLS)), vocabulary), vocabulary
+    )
+    (staged / HABITS).write_bytes((learnt.plus(parent.habits) if parent else learnt).to_bytes())
     # The manifest comes first: the other files change later, so they carry their own checksums.
     MODEL_FOLDER.write_manifest(
         staged, {**resolved, **corpus.codec.save(staged), "corpus": about_corpus, "init": _origin(parent)}
     )
-    frequencies = _learn_tables(staged, corpus, outlook, parent, lanes)
+    frequencies = _learn_tables(staged, corpus, config.slots, estimate, parent, pool)
     if parent:
         weights = parent.weights()[0]
     else:
-        network = Network.fresh(
-            ModelConfig.among(resolved["model"]), len(frequencies), resolved["learning"]["seed"]
-        )
+        network = Network.fresh(config, len(frequencies), resolved["learning"]["seed"])
         weights = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
         weights["output_bias"] = np.log((frequencies + 1) / (frequencies + 1).mean())
         for name in weights:
@@ -112,32 +134,41 @@ def _create(
     save_arrays(staged / CHECKPOINT, weights, dataclasses.asdict(Progress()))
 
 
+def _cells(estimate: RunEstimate, least: int) -> int:
+    return min(_TABLE_CELLS, max(least, round(estimate.seconds * _TABLE_CELLS_A_SECOND)))
+
+
+def _texts(pairs: Sequence[Pair], vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    return (
+        (vocabulary.decode(source.tolist()), vocabulary.decode(target.tolist())) for source, target in pairs
+    )
+
+
 def _learn_tables(
-    staged: Path, corpus: Corpus, outlook: Outlook, parent: StoredModel | None, lanes: Lanes
+    staged: Path,
+    corpus: Corpus,
+    slots: int,
+    estimate: RunEstimate,
+    parent: StoredModel | None,
+    pool: ThreadPool,
 ) -> np.ndarray:
     """Write both lexical tables, and return how often each token occurs as a target."""
     vocabulary = corpus.codec.vocabulary
-    pairs = corpus.sample(
-        _TABLE_PAIRS, min(_TABLE_CELLS, max(2_000_000, round(outlook.seconds * _TABLE_CELLS_A_SECOND)))
-    )
+    pairs = corpus.sample(_TABLE_PAIRS, _cells(estimate, _FEWEST_CELLS))
 
     def of_tokens() -> Table:
         table = tables.learn(
             pairs, len(vocabulary), plain_rounds=4, jump_rounds=0, agree=False
         ).without_rare_entries(0.01)
         table.frequencies[:, END] = len(pairs)
-        if parent and parent.has(TOKEN_TABLE):
-            table = Table.of(load_arrays(parent.folder / TOKEN_TABLE)[0]).plus(table)
+        table = table.with_copies(slots, _SLOTS_A_PAIR * len(pairs) / max(1, slots))
+        if parent and parent.token_table:
+            table = parent.token_table.plus(table)
         save_arrays(staged / TOKEN_TABLE, table.arrays(), {})
         return table
 
     def of_words() -> Table:
-        earlier = Lexicon.load(parent.folder / WORD_TABLE) if parent and parent.has(WORD_TABLE) else None
-        texts = (
-            (vocabulary.decode(source.tolist()), vocabulary.decode(target.tolist()))
-            for source, target in pairs
-        )
-        lexicon = Lexicon.learn(texts, earlier)
+        lexicon = Lexicon.learn(_texts(pairs, vocabulary), parent.lexicon if parent else None)
         lexicon.save(staged / WORD_TABLE)
         return lexicon.table
 
@@ -148,4 +179,4 @@ def _learn_tables(
 
     small = sum(len(source) * len(target) for source, target in pairs) <= _SIDE_BY_SIDE_CELLS
     builds = [of_tokens, of_words]
-    return (lanes.map(learn, builds) if small else list(map(learn, builds)))[0]
+    return (pool.map(learn, builds) if small else list(map(learn, builds)))[0]

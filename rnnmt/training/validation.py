@@ -3,58 +3,69 @@
 import math
 
 import numpy as np
-import torch
 from sacrebleu.metrics.bleu import BLEU
 
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.backends.torch.backend import TorchBackend
 from rnnmt.config import MAX_TOKENS, SearchOptions
 from rnnmt.data.batches import by_length, longer_sides
-from rnnmt.data.corpus import Corpus
+from rnnmt.data.corpus import Corpus, Pair
+from rnnmt.machine import return_freed_memory
 from rnnmt.metrics.advice import is_unspaced
-from rnnmt.model.hardware import Lanes
 from rnnmt.model.network import Network
 from rnnmt.search.beam import beam_search
-from rnnmt.search.forced import Forced, force
-from rnnmt.search.space import Space, default_limit
-from rnnmt.search.stepper import NetworkStepper
-from rnnmt.text.codec import normalize
+from rnnmt.search.constraints import Never, default_limit
+from rnnmt.search.task import Task
+from rnnmt.text.vocabulary import UNKNOWN
+from rnnmt.training.slots import SlotTeacher
 
 _MOST_CHARACTERS = 100_000  # of targets; more would take a large share of a budget
 
 
 class Validator:
-    def __init__(self, corpus: Corpus, lanes: Lanes) -> None:
+    def __init__(self, corpus: Corpus, pool: ThreadPool, slots: SlotTeacher | None) -> None:
         pairs = corpus.validation_text()
         characters = sum(len(target) + 1 for _, target in pairs)
         sources, targets = zip(*pairs[:: math.ceil(characters / _MOST_CHARACTERS)], strict=True)
         codec = corpus.codec
         self._corpus = corpus
-        self._lanes = lanes
+        self._pool = pool
         self._sources = [ids[:MAX_TOKENS] for ids in codec.encode(sources, "source")]
         self._targets = [ids[:MAX_TOKENS] for ids in codec.encode(targets, "target")]
+        references = [_joined(codec.normal(line, "target")) for line in targets]
+        for index, ids in enumerate(zip(self._sources, self._targets, strict=True)) if slots else ():
+            pair = Pair(
+                *map(np.array, ids)
+            )  # as a translation would see it; an unknown token cannot be decoded
+            if (
+                slots
+                and UNKNOWN not in ids[0] + ids[1]
+                and (masked := slots.masked(pair, np.random.default_rng(index))) is not pair
+            ):
+                self._sources[index], self._targets[index] = (side.tolist() for side in masked)
+                references[index] = _joined(codec.vocabulary.decode(self._targets[index]))
         self.tokens = sum(len(ids) + 1 for ids in self._targets)
-        references = [_joined(normalize(line, "target", codec.settings)) for line in targets]
         self._bleu = BLEU(
             tokenize="char" if is_unspaced(references) else "13a", force=True, references=[references]
         )
 
     def measure(self, network: Network) -> dict[str, float]:
         vocabulary, ratio = self._corpus.codec.vocabulary, self._corpus.length_ratio
+        backend, never = TorchBackend(network), Never.of(vocabulary.barred, len(network.embeddings))
+        texts = [""] * len(self._sources)
 
-        @torch.no_grad()
-        def run(batch: list[int]) -> list[tuple[int, str, Forced]]:
+        def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
             sources, targets = [self._sources[i] for i in batch], [self._targets[i] for i in batch]
             limits = np.array([default_limit(len(source), ratio) for source in sources])
-            space = Space(vocabulary.barred, vocabulary.blank, limits)
-            found = beam_search(NetworkStepper(network), sources, space, SearchOptions(beam=1))
-            texts = [_joined(vocabulary.decode(each[0].tokens)) if each else "" for each in found]
-            return list(zip(batch, texts, force(network, sources, targets), strict=True))
+            task = Task(sources, limits, vocabulary.blank, [never])
+            for index, outcome in zip(batch, beam_search(backend, task, SearchOptions(beam=1)), strict=True):
+                texts[index] = _joined(vocabulary.decode(outcome.found[0].tokens)) if outcome.found else ""
+            return backend.judge(sources, targets)
 
-        lengths = longer_sides(zip(self._sources, self._targets, strict=True))
-        results = sorted(
-            row for rows in self._lanes.map(run, list(by_length(lengths, 128, 2000))) for row in rows
-        )
-        _, texts, forced = zip(*results, strict=True)
-        logprobs, is_best = (np.concatenate(part) for part in zip(*forced, strict=True))
+        batches = list(by_length(longer_sides(zip(self._sources, self._targets, strict=True)), 128, 2000))
+        return_freed_memory()  # validation's blocks have other sizes than training's
+        logprobs, is_best = map(np.concatenate, zip(*self._pool.map(run, batches), strict=True))
+        return_freed_memory()
         return {
             "perplexity": round(math.exp(min(50.0, -float(logprobs.mean()))), 4),
             "accuracy": round(100 * float(is_best.mean()), 3),

@@ -6,7 +6,7 @@ import re
 import pytest
 from support import public_data, write_lines
 
-from rnnmt.text import nbest
+from rnnmt.formats import nbest
 
 LINES = ["The old man sees a dog.", "A cat has found the key."]
 

@@ -1,4 +1,4 @@
-"""Each tuned path against the plain definition, and the equations against their papers."""
+"""Each tuned path against the plain definition, and the parts of the definitions."""
 
 import numpy as np
 import pytest
@@ -6,15 +6,16 @@ import torch
 from support import ARCHITECTURES, every_architecture
 from torch import nn
 
-from rnnmt.model.attention import SCORES, Diagonal, Dot
-from rnnmt.model.dropout import MaskPool
-from rnnmt.model.network import Network, padded, shifted
-from rnnmt.model.precision import PackedLinear, for_decoding, swap_linear_layers
+from rnnmt.backends.torch.swaps import PackedLinear, fuse_recurrent_layers, swap_linear_layers
+from rnnmt.data.batches import padded, shifted
+from rnnmt.model.attention import SCORES, Dot
+from rnnmt.model.cells import Recurrent
+from rnnmt.model.network import Network
 from rnnmt.model.presets import PRESETS
-from rnnmt.model.recurrent import Recurrent
-from rnnmt.search.forced import force
-from rnnmt.search.stepper import NetworkStepper
+from rnnmt.model.stacked import Diagonal
 from rnnmt.text.vocabulary import START
+from rnnmt.training.deferred import Tape, defer_gradients
+from rnnmt.training.dropout import MaskPool
 
 SOURCES = [[4, 5, 6, 7, 8], [9], [5, 4, 4]]
 TARGETS = [[6, 6], [4, 5, 9, 8], [7]]
@@ -25,29 +26,21 @@ def batch():
 
 
 @every_architecture
-@torch.no_grad()
-def test_a_forced_batch_equals_its_sentences_stepped_alone(config):
+def test_deferred_and_fused_gradients_equal_plain_autograd(config):
     network = Network.fresh(config, 10, seed=1)
-    for source, target, forced in zip(SOURCES, TARGETS, force(network, SOURCES, TARGETS), strict=True):
-        position, stepped = NetworkStepper(network).start([source], None), []
-        for previous, token in zip(shifted(padded([target]))[0], padded([target])[0], strict=True):
-            logprobs, position = position.advance(np.array([[previous]]))
-            stepped.append(float(logprobs[0, 0, token]))
-        assert stepped == pytest.approx(forced.logprobs, abs=1e-5)
+    parameters = list(network.parameters())
 
+    def loss():
+        return network.logits(network(*batch()).outputs).sin().sum()
 
-@every_architecture
-def test_deferred_and_fused_gradients_equal_plain_autograd(config, monkeypatch):
-    network = Network.fresh(config, 10, seed=1)
-
-    def gradients():
-        loss = network.logits(network(*batch()).outputs).sin().sum()
-        return torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
-
-    tuned = gradients()
-    monkeypatch.setattr(Recurrent, "fused", Recurrent.looped)
-    monkeypatch.setattr("rnnmt.model.stepwise._defers", lambda layer: False)
-    torch.testing.assert_close(tuned, gradients(), atol=2e-4, rtol=1e-3)
+    plain = torch.autograd.grad(loss(), parameters, allow_unused=True)
+    defer_gradients(fuse_recurrent_layers(network))
+    with Tape() as tape:
+        end = loss()
+    assert tape.calls
+    torch.testing.assert_close(
+        tape.gradients([end], parameters, [torch.ones(())]), list(plain), atol=2e-4, rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize(("cell", "kind"), [("gru", nn.GRU), ("lstm", nn.LSTM)])
@@ -95,20 +88,6 @@ def test_bahdanau_attends_before_the_update_and_luong_after(preset, sees_its_inp
         network(torch.tensor([[4, 5, 3]]), torch.tensor([[token]])).attention for token in (6, 7)
     )
     assert torch.equal(first, second) != sees_its_input
-
-
-@every_architecture
-@pytest.mark.parametrize("precision", ["bfloat16", "int8"])
-@torch.no_grad()
-def test_reduced_precision_stays_close(config, precision):
-    plain = force(Network.fresh(config, 10, seed=1), SOURCES, TARGETS)
-    reduced = force(
-        for_decoding(Network.fresh(config, 10, seed=1), precision, torch.device("cpu")), SOURCES, TARGETS
-    )
-    errors = np.concatenate(
-        [one.logprobs - other.logprobs for one, other in zip(plain, reduced, strict=True)]
-    )
-    assert 0 < np.abs(errors).max() < 0.15
 
 
 @every_architecture

@@ -1,6 +1,5 @@
 """Every search against enumeration, on probability tables and on tiny networks."""
 
-import dataclasses
 import itertools
 from collections import Counter
 
@@ -10,53 +9,28 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ARCHITECTURES
+from table_backend import SIZE, Table
 
+from rnnmt.backends.ensemble import Ensemble
+from rnnmt.backends.torch.backend import TorchBackend
 from rnnmt.config import SearchOptions
 from rnnmt.model.network import Network
 from rnnmt.search.beam import beam_search
-from rnnmt.search.ensemble import Ensemble
+from rnnmt.search.constraints import Never, NoLoops, OwedSlots
 from rnnmt.search.exact import exact_search
-from rnnmt.search.forced import force
 from rnnmt.search.sampling import sample
-from rnnmt.search.space import Space
-from rnnmt.search.stepper import NetworkStepper
+from rnnmt.search.task import Task
 from rnnmt.text.vocabulary import END, PAD, START, UNKNOWN
 
-SIZE, BLANK, WORDS = 7, 4, (4, 5, 6)
+BLANK, WORDS = 4, (4, 5, 6)
 seeds, penalties, limits = st.integers(0, 10**6), st.sampled_from([0, 0.6, 1]), st.integers(1, 4)
 
 
-@dataclasses.dataclass(frozen=True)
-class Table:
-    """A stepper, and its own position: each source and prefix has a random distribution."""
-
-    seed: int
-    rows: tuple = ()
-
-    def logprobs(self, history):
-        return np.log(
-            np.random.default_rng([self.seed, len(history), *history]).dirichlet([0.6] * SIZE) + 1e-9
-        )
-
-    def score(self, source, tokens):
-        return sum(
-            self.logprobs((*source, START, *tokens[:n]))[token] for n, token in enumerate((*tokens, END))
-        )
-
-    def start(self, sources, candidates):
-        return Table(self.seed, tuple(map(tuple, sources)))
-
-    def advance(self, tokens):
-        rows = tuple((*row, token) for row, token in zip(self.rows, tokens.ravel().tolist(), strict=True))
-        logprobs = np.array([self.logprobs(row) for row in rows], np.float32)
-        return torch.from_numpy(logprobs).view(*tokens.shape, SIZE), Table(self.seed, rows)
-
-    def select(self, rows, sentences=None):
-        return Table(self.seed, tuple(self.rows[row] for row in rows))
-
-
-def space(*limits):
-    return Space([PAD, UNKNOWN, START], [BLANK], np.array(limits))
+def task(*limits, sources=([5],), blank=(BLANK,), constraints=()):
+    never = Never.of([PAD, UNKNOWN, START], SIZE)
+    return Task(
+        sources, np.array(limits), blank, [never, *constraints], keys=[[n] for n in range(len(limits))]
+    )
 
 
 def everything(limit):
@@ -66,11 +40,15 @@ def everything(limit):
     return [tokens for tokens in hypotheses if set(tokens) != {BLANK}]
 
 
-def check_against(logprobs, stepper, limit, penalty):
+def check_against(logprobs, backend, limit, penalty, constraints=()):
     scores = {tokens: logprob / (len(tokens) + 1) ** penalty for tokens, logprob in logprobs.items()}
-    [wide] = beam_search(stepper, [[5]], space(limit), SearchOptions(beam=200, length_penalty=penalty))
+    [(wide, _, _)] = beam_search(
+        backend, task(limit, constraints=constraints), SearchOptions(beam=200, length_penalty=penalty)
+    )
     assert {one.tokens: one.score for one in wide} == pytest.approx(scores, abs=1e-4)
-    found, proven = exact_search(stepper, [5], space(limit), SearchOptions(beam=1, length_penalty=penalty))
+    [(found, proven, _)] = exact_search(
+        backend, task(limit, constraints=constraints), SearchOptions(beam=1, length_penalty=penalty)
+    )
     assert proven
     for best in (wide[0], found[0]):
         assert (best.score, scores[best.tokens]) == pytest.approx((max(scores.values()),) * 2, abs=1e-4)
@@ -87,17 +65,17 @@ def test_a_wide_beam_and_exact_search_equal_enumeration_on_a_table(seed, limit, 
 def test_a_wide_beam_and_exact_search_equal_enumeration_on_a_network(name, seed, limit, penalty):
     network, targets = Network.fresh(ARCHITECTURES[name], SIZE, seed), everything(limit)
     network.embeddings *= 4
-    logprobs = [float(one.logprobs.sum()) for one in force(network, [[5]] * len(targets), targets)]
-    check_against(dict(zip(targets, logprobs, strict=True)), NetworkStepper(network), limit, penalty)
+    logprobs = [float(one.sum()) for one in TorchBackend(network).force([[5]] * len(targets), targets)]
+    check_against(dict(zip(targets, logprobs, strict=True)), TorchBackend(network), limit, penalty)
 
 
 @given(seeds, st.integers(1, 8), penalties)
 def test_exact_search_claims_a_proof_only_for_the_best(seed, budget, penalty):
     table, options = Table(seed), SearchOptions(beam=1, search_budget=budget, length_penalty=penalty)
-    found, proven = exact_search(table, [5], space(4), options)
+    [(found, proven, _)] = exact_search(table, task(4), options)
     best = max(options.rank(table.score([5], tokens), len(tokens)) for tokens in everything(4))
     assert not proven or found[0].score == pytest.approx(best, abs=1e-4)
-    assert found[0].score >= beam_search(table, [[5]], space(4), options)[0][0].score
+    assert found[0].score >= beam_search(table, task(4), options)[0].found[0].score
 
 
 def plain_beam(table, source, limit, beam, stop_after):
@@ -109,7 +87,7 @@ def plain_beam(table, source, limit, beam, stop_after):
             allowed = (
                 [] if len(tokens) == limit else WORDS if has_text or len(tokens) + 1 < limit else WORDS[1:]
             )
-            logprobs = table.logprobs((*source, START, *tokens))
+            logprobs = table.after((*source, START, *tokens))
             extended += [
                 ((*tokens, token), total + logprobs[token]) for token in (*allowed, *[END] * bool(has_text))
             ]
@@ -122,9 +100,11 @@ def plain_beam(table, source, limit, beam, stop_after):
 @given(seeds, st.lists(st.integers(1, 7), min_size=1, max_size=8), st.integers(1, 5), st.integers(1, 6))
 def test_a_batched_beam_equals_the_textbook_one_sentence_by_sentence(seed, limits, beam, stop_after):
     table, sources = Table(seed), [[number] for number in range(len(limits))]
-    found = beam_search(table, sources, space(*limits), SearchOptions(beam=beam, stop_after=stop_after))
+    found = beam_search(
+        table, task(*limits, sources=sources), SearchOptions(beam=beam, stop_after=stop_after)
+    )
     expected = [plain_beam(table, *each, beam, stop_after) for each in zip(sources, limits, strict=True)]
-    assert [{one.tokens for one in each} for each in found] == expected
+    assert [{one.tokens for one in each.found} for each in found] == expected
 
 
 @settings(max_examples=15)
@@ -138,15 +118,14 @@ def test_an_ensemble_is_searched_by_its_weighted_mean(seed, penalty):
 @pytest.mark.parametrize(("temperature", "top_k"), [(1, None), (0.5, None), (2, 2)])
 def test_sampled_frequencies_match_the_probabilities(temperature, top_k):
     table, draws = Table(3), 3000
-    options = SearchOptions(search="sample", temperature=temperature, top_k=top_k)
+    options = SearchOptions(search="sample", temperature=temperature, top_k=top_k, nbest=draws)
 
     def chance(prefix, token, allowed):
-        weights = np.exp(table.logprobs((5, START, *prefix)) / temperature)
+        weights = np.exp(table.after((5, START, *prefix)) / temperature)
         kept = sorted(allowed, key=lambda one: -weights[one])[:top_k]
         return weights[token] / weights[kept].sum() if token in kept else 0
 
-    no_blanks = Space([PAD, UNKNOWN, START], [], np.full(draws, 2))
-    found = sample(table, [[5]] * draws, no_blanks, options, [[n] for n in range(draws)])
+    [(found, _, _)] = sample(table, task(2, blank=()), options)
     counts = Counter(one.tokens for one in found)
     for first, second in itertools.product(WORDS, (*WORDS, END)):
         expected = chance((), first, WORDS) * chance((first,), second, (*WORDS, END))
@@ -154,3 +133,36 @@ def test_sampled_frequencies_match_the_probabilities(temperature, top_k):
             expected, abs=0.03
         )
     assert found[0].logprob == pytest.approx(table.score([5], found[0].tokens), abs=1e-4)
+
+
+@settings(max_examples=15)
+@given(seeds, penalties, st.booleans())
+def test_searches_equal_enumeration_when_slots_are_owed(seed, penalty, ordered):
+    """Tokens 5 and 6 are the slots."""
+    table, logprobs = Table(seed), {}
+    for tokens in everything(4):
+        slots = [token for token in tokens if token != BLANK]
+        if slots in ([5], [5, 6]) or (not ordered and slots in ([6], [6, 5])):
+            logprobs[tokens] = table.score([5], tokens) - OwedSlots._PRICE * (2 - len(slots))
+    check_against(logprobs, table, 4, penalty, [OwedSlots(5, [[ordered] * 2])])
+
+
+@settings(max_examples=10)
+@given(seeds)
+def test_searches_equal_enumeration_without_loops(seed):
+    def loops(tokens):
+        runs = [tokens[start:end] for end in range(len(tokens) + 1) for start in range(end)]
+        return any(run * (2 if run[0] == 5 else 3) in runs for run in runs)
+
+    table = Table(seed)
+    logprobs = {tokens: table.score([5], tokens) for tokens in everything(4) if not loops(tokens)}
+    check_against(logprobs, table, 4, 1, [NoLoops(np.arange(SIZE) == 5)])
+
+
+def test_a_draw_does_not_depend_on_how_many_are_made_or_for_which_sentences():
+    def draws(count, *sources):
+        options = SearchOptions(search="sample", nbest=count)
+        found = sample(Table(1), task(*[6] * len(sources), sources=sources), options)[0].found
+        return Counter(one.tokens for one in found)
+
+    assert draws(1, [5]) < draws(7, [5]) == draws(7, [5], [6], [4]) < draws(400, [5])

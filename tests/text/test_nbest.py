@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rnnmt import RnnmtError
-from rnnmt.text import nbest
+from rnnmt.formats import nbest
 
 texts = st.lists(st.sampled_from(["|", "|||", "&#124;", "&amp;", "&", "#124;", "a", " ", "0-0"])).map("".join)
 

@@ -70,4 +70,4 @@ def test_the_sample_is_bounded_and_knows_every_character():
 )
 def test_long_lines_are_cut_at_sentence_ends_or_else_at_spaces(line, parts):
     codec = Codec(TextSettings(subword="word"), Words.learn([line], None))
-    assert [codec.decode(ids) for ids in split_line(line, codec, 4)] == parts
+    assert [codec.decode(ids) for _, ids in split_line(line, codec, 4)] == parts

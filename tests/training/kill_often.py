@@ -10,8 +10,6 @@ import sys
 import time
 from pathlib import Path
 
-import rnnmt.training.run
-import rnnmt.translator  # noqa: F401
 from rnnmt.cli.main import run
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from rnnmt.config import Budget
 from rnnmt.errors import UsageError
 from rnnmt.model.presets import PRESETS
-from rnnmt.training.defaults import Outlook, usual_speed
+from rnnmt.training.defaults import RunEstimate, usual_speed
 from rnnmt.training.settings import resolve
 
 budgets = st.fixed_dictionaries(
@@ -14,8 +14,8 @@ budgets = st.fixed_dictionaries(
 
 
 def chosen(corpus_tokens, preset="default", **budget):
-    outlook = Outlook(Budget(**budget), corpus_tokens, usual_speed(2, bfloat16=True), None)
-    settings = resolve({"preset": preset}, outlook, None)
+    estimate = RunEstimate(Budget(**budget), corpus_tokens, usual_speed(2, bfloat16=True), None)
+    settings = resolve({"preset": preset}, estimate, None)
     return settings["model"] | settings["learning"]
 
 
@@ -37,8 +37,8 @@ def test_many_passes_get_more_regularisation_and_a_large_corpus_a_wider_model():
     [("1m", 1000, 1), ("10m", 1000, 6), ("20m", 24_000, 5), ("10h", 24_000, 10)],
 )
 def test_validations_are_fewer_where_they_would_eat_the_budget(time, validation_tokens, expected):
-    outlook = Outlook(Budget(time=time), 400_000, usual_speed(2, bfloat16=False), None)
-    assert outlook.validations(validation_tokens) == expected
+    estimate = RunEstimate(Budget(time=time), 400_000, usual_speed(2, bfloat16=False), None)
+    assert estimate.validations(validation_tokens) == expected
 
 
 def test_presets_get_the_same_batches_so_that_epochs_compare_them_fairly():
@@ -47,7 +47,7 @@ def test_presets_get_the_same_batches_so_that_epochs_compare_them_fairly():
 
 @pytest.mark.parametrize("flags", [{"attention": "none"}, {"preset": "luong"}])
 def test_the_diagonal_prior_goes_with_the_stacked_attention(flags):
-    outlook = Outlook(Budget(), 1000, 1, None)
-    assert chosen(1000)["diagonal"] and not resolve(flags, outlook, None)["model"]["diagonal"]
+    estimate = RunEstimate(Budget(), 1000, 1, None)
+    assert chosen(1000)["diagonal"] and not resolve(flags, estimate, None)["model"]["diagonal"]
     with pytest.raises(UsageError, match="--diagonal needs"):
-        resolve(flags | {"diagonal": True}, outlook, None)
+        resolve(flags | {"diagonal": True}, estimate, None)

@@ -6,12 +6,19 @@ import pytest
 import torch
 from support import SMALL, as_flags, last_weights, start
 
-from rnnmt.model.folder import StoredModel
+from rnnmt.folder import StoredModel
 
 
 @pytest.fixture
 def flags(reversal):
-    plain = {"dropout": 0, "word_dropout": 0, "batch_tokens": 90, "learning_rate": 0.001, "warmup_steps": 1}
+    plain = {
+        "dropout": 0,
+        "word_dropout": 0,
+        "batch_tokens": 90,
+        "learning_rate": 0.001,
+        "warmup_steps": 1,
+        "slots": 0,
+    }
     return ["--data", reversal / "prepared", *as_flags(SMALL | plain)]
 
 

@@ -6,12 +6,12 @@ import torch
 from support import ARCHITECTURES, SMALL, last_weights, same_weights, write_lines
 
 import rnnmt
-from rnnmt.config import Budget, Hardware, LearningConfig
-from rnnmt.model.folder import StoredModel
-from rnnmt.model.hardware import Lanes
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.config import Budget, LearningConfig
+from rnnmt.folder import StoredModel
 from rnnmt.model.network import Network
 from rnnmt.model.presets import PRESETS
-from rnnmt.training.loss import draw_rivals, output_loss
+from rnnmt.training.loss import draw_negatives, output_loss
 from rnnmt.training.optimizer import BETAS, CLIP, EPSILON, Optimizer
 from rnnmt.training.schedule import Progress, Schedule
 
@@ -30,7 +30,7 @@ def test_the_chunked_loss_equals_cross_entropy():
 def test_the_sampled_softmax_has_an_unbiased_denominator():
     random = np.random.default_rng(1)
     weights, terms, targets = 1 / np.arange(1, 2001), random.random(2000), np.array([7, 1900])
-    draws = [draw_rivals(targets, weights, 200, random) for _ in range(300)]
+    draws = [draw_negatives(targets, weights, 200, random) for _ in range(300)]
     assert all(
         len(tokens) < 300 and (counts[np.isin(tokens, targets)] == [1, 1]).all() for tokens, counts in draws
     )
@@ -41,7 +41,7 @@ def test_the_sampled_softmax_has_an_unbiased_denominator():
 
 def test_the_optimiser_equals_adamw_with_clipping():
     ours, theirs = (Network.fresh(ARCHITECTURES["default"], 10, seed=1) for _ in range(2))
-    optimizer = Optimizer(ours, torch.float32, 0.1, Lanes(Hardware(threads=2, device="cpu"), 2))
+    optimizer = Optimizer(ours, torch.float32, 0.1, ThreadPool(2, 2))
     ordered = [theirs.get_parameter(name) for name in optimizer.parameters]
     plain = torch.optim.AdamW(
         [{"params": [each], "weight_decay": 0.1 * (each.dim() > 1)} for each in ordered], 0.01, BETAS, EPSILON
@@ -79,8 +79,15 @@ def test_each_preset_learns_to_reverse(reverser, reversal, preset):
     assert np.mean(np.array(outputs) == targets) > 0.9
 
 
-def test_two_lanes_make_the_update_of_one(reversal, tmp_path):
-    options = {**SMALL, "data": reversal / "prepared", "steps": 3, "dropout": 0.0, "word_dropout": 0.0}
+def test_two_workers_make_the_update_of_one(reversal, tmp_path):
+    options = {
+        **SMALL,
+        "data": reversal / "prepared",
+        "steps": 3,
+        "dropout": 0.0,
+        "word_dropout": 0.0,
+        "slots": 0,
+    }
     for threads in (1, 2):
         rnnmt.train(**options | {"threads": threads, "model": tmp_path / str(threads), "learning_rate": 1e-3})
     torch.testing.assert_close(last_weights(tmp_path / "1"), last_weights(tmp_path / "2"), atol=1e-4, rtol=0)

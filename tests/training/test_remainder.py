@@ -1,12 +1,12 @@
 import numpy as np
 import torch
 
+from rnnmt.backends.torch.backend import TorchBackend
 from rnnmt.data.corpus import Corpus
-from rnnmt.model.folder import StoredModel
+from rnnmt.folder import StoredModel
 from rnnmt.model.network import Network
-from rnnmt.search.stepper import NetworkStepper
 from rnnmt.text.vocabulary import START
-from rnnmt.training.remainder import fit_remainder, sample_pairs
+from rnnmt.training.remainder import RemainderFit
 
 
 class FirstTokens:
@@ -20,17 +20,15 @@ class FirstTokens:
 def test_the_remainder_brings_a_shortlists_probabilities_near_the_true_ones(toy, model, sources):
     stored = StoredModel(model)
     network = Network.with_weights(stored.config, stored.weights()[0])
-    remainder = fit_remainder(network, FirstTokens(), sample_pairs(Corpus(toy / "prepared")))
+    remainder = RemainderFit(Corpus(toy / "prepared"), FirstTokens()).fit(TorchBackend(network))
     ids = stored.codec.encode(sources, "source")
 
     def first_step(remainder, candidates):
-        position = NetworkStepper(network, remainder).start(ids, candidates)
-        return position.advance(np.full((len(ids), 1), START))[0][:, 0, 4:64]
+        state = TorchBackend(network, remainder=lambda: remainder).start(ids, candidates)
+        return state.advance(np.full((len(ids), 1), START)).logprobs()[:, 0, 4:64]
 
     true, candidates = first_step(None, None), FirstTokens().candidates(ids)
-    without, estimated = (
-        float((first_step(each, candidates) - true).abs().mean()) for each in (None, remainder)
-    )
+    without, estimated = (np.abs(first_step(each, candidates) - true).mean() for each in (None, remainder))
     assert estimated < without / 3
 
 

@@ -13,7 +13,7 @@ import pytest
 from support import SMALL, as_flags, contents, last_weights, same_weights, start, write_lines
 
 import rnnmt
-from rnnmt.model.folder import MODEL_FOLDER, StoredModel
+from rnnmt.folder import MODEL_FOLDER, StoredModel
 from rnnmt.training.learner import Learner
 
 
@@ -26,6 +26,10 @@ def flags(reversal):
         reversal / "prepared",
         *as_flags({**SMALL, **noise, "threads": 2, "batch_tokens": 1000}),
     ]
+
+
+def validated_steps(folder):
+    return [record["step"] for record in StoredModel(folder).log() if "bleu" in record]
 
 
 def after_each_update(monkeypatch, action):
@@ -54,10 +58,12 @@ def test_twenty_kills_each_resume_to_the_unbroken_weights(flags, tmp_path):
     assert done.stderr.count("Resuming from step") >= 8
     for number in range(20):
         assert same_weights(tmp_path / "unbroken", tmp_path / f"killed-{number}")
-        assert [record["step"] for record in StoredModel(tmp_path / f"killed-{number}").log()] == [14]
+        assert validated_steps(tmp_path / f"killed-{number}") == [14]
 
 
-@pytest.mark.parametrize(("kind", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("kind", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
+)
 def test_a_signal_saves_first(cli, flags, kind, code):
     flags += ["--steps", 40, "--valid-every", 10]
     with start("train", *flags) as process:
@@ -121,10 +127,10 @@ def test_a_finished_run_changes_nothing_and_a_larger_budget_trains_on(cli, flags
 
 
 def test_a_longer_run_is_validated_on_its_way(cli, flags, monkeypatch):
-    monkeypatch.setattr("rnnmt.training.defaults.Outlook.validations", lambda *_: 4)
+    monkeypatch.setattr("rnnmt.training.defaults.RunEstimate.validations", lambda *_: 4)
     for steps in (4, 8):
         cli("train", *flags, "--steps", steps)
-    assert [record["step"] for record in StoredModel(Path("model")).log()] == [1, 2, 3, 4, 6, 8]
+    assert validated_steps(Path("model")) == [1, 2, 3, 4, 6, 8]
 
 
 def test_a_changed_corpus_is_never_taken_for_a_finished_run(cli, flags, reversal):
@@ -201,5 +207,5 @@ def test_a_config_file_as_notepad_saves_it_and_flags_win(cli, reversal):
 def test_impossible_options_leave_nothing_behind(cli, reversal, tmp_path, arguments, toml, phrase):
     write_lines("c", [toml])
     result = cli("train", "--data", reversal / "prepared", *arguments.split())
-    assert result.code and result.refused(phrase, code=result.code)
+    assert result.refused(phrase, code=1 if phrase.startswith(("not valid", "no data")) else 2)
     assert {path.name for path in tmp_path.iterdir()} == {"c", ".stdin"}

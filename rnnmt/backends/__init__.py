@@ -1,0 +1,1 @@
+"""What runs a model. choose.py decides which; search/backend.py says what each must do."""

@@ -1,0 +1,137 @@
+"""The one place that chooses the backend, device, precision and kernels, and can say why."""
+
+import ctypes
+import importlib.util
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rnnmt.backends.native import library, packing
+from rnnmt.backends.native.backend import NativeBackend
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.config import Hardware
+from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.folder import StoredModel
+from rnnmt.machine import core_share, has_feature
+from rnnmt.search.backend import ModelBackend
+
+NOT_BUILT = "rnnmt was installed without a C compiler"
+
+_TORCH_WORKERS = 4
+
+logger = logging.getLogger("rnnmt")
+
+
+class Choice(NamedTuple):
+    backend: str
+    device: str
+    precision: str
+    reason: str
+    kernels: str | None = None  # the native backend's instruction set
+
+    def __str__(self) -> str:
+        kernels = f" with {self.kernels} kernels" if self.kernels else ""
+        return f"{self.backend} on {self.device} in {self.precision}{kernels}, since {self.reason}"
+
+
+def require_torch(purpose: str) -> None:
+    if not importlib.util.find_spec("torch"):
+        raise RnnmtError(f"{purpose} needs PyTorch, which is not installed: run `pip install torch`")
+
+
+def _has_cuda() -> bool:
+    """torch is slow to import, so it is asked only where NVIDIA's driver is."""
+    try:
+        ctypes.CDLL("libcuda.so.1")
+        import torch
+    except (OSError, ImportError):
+        return False
+    return torch.cuda.is_available()
+
+
+def _device(hardware: Hardware) -> str:
+    return hardware.device if hardware.device != "auto" else "cuda" if _has_cuda() else "cpu"
+
+
+def _has_bfloat16(device: str) -> bool:
+    """Emulated bfloat16 is far slower than float32."""
+    if device == "cuda":
+        import torch
+
+        return torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return device == "cpu" and has_feature("avx512_bf16")
+
+
+def for_training(hardware: Hardware) -> Choice:
+    device = _device(hardware)
+    if hardware.precision != "auto":
+        return Choice("torch", device, hardware.precision, "--precision says so")
+    if _has_bfloat16(device):
+        return Choice("torch", device, "bfloat16", "the hardware has instructions for it")
+    return Choice("torch", device, "float32", "the hardware has no bfloat16")
+
+
+def _against_native(models: Sequence[StoredModel], hardware: Hardware) -> str | None:
+    if hardware.device not in ("auto", "cpu"):
+        return f"--device is {hardware.device}"
+    if hardware.precision not in ("auto", "int8"):
+        return f"--precision is {hardware.precision}"
+    for model in models:
+        if other := packing.unsupported(model.config):
+            return f"{model.folder} has {other}, and the native backend runs only the default architecture"
+    return None if library.available() else NOT_BUILT
+
+
+def for_decoding(models: Sequence[StoredModel], hardware: Hardware, approximate: bool) -> Choice:
+    """`approximate` says whether only the text matters, and not its exact scores."""
+    exports = [model.folder for model in models if model.is_export]
+    obstacle = "--backend is torch" if hardware.backend == "torch" else _against_native(models, hardware)
+    if obstacle and hardware.backend == "native":
+        raise UsageError(f"--backend native cannot be used, since {obstacle}")
+    asked = hardware.backend == "native" or hardware.precision == "int8"
+    if not obstacle and (approximate or asked):
+        return Choice("native", "cpu", "int8", "that is the fastest for this model", library.chosen())
+    if exports:
+        cause = obstacle or "exact scores need float32 (--precision int8 does without)"
+        raise RnnmtError(
+            f"{exports[0]} is an export, which has only int8 weights, but {cause}: use the full model"
+        )
+    device = _device(hardware)
+    if hardware.precision == "int8" and device != "cpu":
+        raise UsageError("--precision int8 needs --device cpu")
+    if hardware.precision != "auto":
+        return Choice("torch", device, hardware.precision, obstacle or "")
+    if not approximate:
+        return Choice("torch", device, "float32", "scores must be exact")
+    # Without AVX-512, torch's smaller types are slower than float32, and a GPU waits for launches anyway.
+    smaller = "bfloat16" if _has_bfloat16("cpu") else "int8" if has_feature("avx512_vnni") else "float32"
+    return Choice("torch", device, smaller if device == "cpu" else "float32", obstacle or "")
+
+
+def load(
+    models: Sequence[StoredModel], choice: Choice, threads: int | None
+) -> tuple[list[ModelBackend], ThreadPool]:
+    threads = threads or core_share()
+    if choice.kernels:
+        members: list[ModelBackend] = [
+            NativeBackend(model.config, model.size, packed_weights(model), choice.kernels) for model in models
+        ]
+        return members, ThreadPool(threads, threads)
+    if choice.reason == NOT_BUILT:
+        logger.info("Translating with PyTorch, several times slower than it could be, since %s.", NOT_BUILT)
+    require_torch(f"this (as {choice.reason})")
+    from rnnmt.backends.torch.backend import TorchBackend
+    from rnnmt.backends.torch.devices import open_device, thread_pool
+
+    device = open_device(choice.device, choice.precision)
+    pool = thread_pool(device, threads, _TORCH_WORKERS)
+    return [TorchBackend.load(model, choice.precision, device) for model in models], pool
+
+
+def packed_weights(model: StoredModel) -> np.ndarray:
+    """As stored, or for a folder that has none or stale ones, packed now."""
+    if (stored := model.packed) is not None:
+        return stored
+    return packing.pack(model.config, model.weights()[0], model.remainder())

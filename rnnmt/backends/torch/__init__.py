@@ -1,0 +1,1 @@
+"""The backend that runs the definitions of model/, on any device."""

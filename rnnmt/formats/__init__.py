@@ -1,0 +1,1 @@
+"""Other tools' file formats, a module for each."""

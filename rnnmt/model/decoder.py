@@ -1,0 +1,61 @@
+"""What the decoders share. Each is written once, over a sequence; a search step is a sequence of one.
+
+Rows are hypotheses. A sentence's own are adjacent, and every sentence has equally many.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from rnnmt.config import ModelConfig
+from rnnmt.model.attention import SCORES, Memory
+from rnnmt.model.cells import CellState, Drop, States
+from rnnmt.model.encoder import Encoded
+
+
+class DecoderState(NamedTuple):
+    layers: States
+    carried: Tensor | None = None  # [rows, size]: RNNencdec's fixed context, or the output for input feeding
+    step: int = 0  # target tokens read so far; only the stacked decoder counts them
+
+    def select(self, rows: Tensor) -> "DecoderState":
+        carried = None if self.carried is None else self.carried.index_select(0, rows)
+        return DecoderState(tuple(layer.select(rows) for layer in self.layers), carried, self.step)
+
+
+class Decoded(NamedTuple):
+    outputs: Tensor  # [rows, steps, embedding]: what the output layer predicts from
+    state: DecoderState
+    attention: Tensor | None  # [sentences, heads, queries of a sentence, source], of the last layer
+
+
+class Decoder(nn.Module):
+    """A first state made from the encoder's last, and an alignment model."""
+
+    gain = 1.0  # scales the outputs, which meet short embeddings in the output layer
+
+    def __init__(self, config: ModelConfig, summary_size: int) -> None:
+        super().__init__()
+        self.config = config
+        size = config.hidden_size
+        self.bridge = nn.Linear(
+            summary_size, config.decoder_layers * size * (2 if config.cell == "lstm" else 1)
+        )
+        self.attention = None if config.attention == "none" else SCORES[config.attention](size, config.heads)
+
+    def first_states(self, summary: Tensor) -> States:
+        """s_0 = tanh(W summary)"""
+        parts = torch.tanh(self.bridge(summary)).split(self.config.hidden_size, 1)
+        if self.config.cell == "gru":
+            return tuple(CellState(hidden, None) for hidden in parts)
+        return tuple(map(CellState, parts[::2], parts[1::2]))
+
+    def remember(self, source: Encoded, drop: Drop) -> Memory | None:
+        if self.attention is None:
+            return None
+        annotations = drop(source.annotations)
+        return self.attention.remember(annotations, annotations, source.real)
+
+    def start(self, source: Encoded) -> DecoderState:
+        return DecoderState(self.first_states(source.summary))

@@ -1,0 +1,1 @@
+"""Raw text to raw text. Start with translator.py, then pipeline.py."""

@@ -1,0 +1,231 @@
+"""Token ids to token ids: the chosen backends, batches, and each batch's constraints."""
+
+import functools
+import logging
+import math
+import os
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from rnnmt.backends import choose
+from rnnmt.backends.ensemble import Ensemble
+from rnnmt.backends.pool import ThreadPool
+from rnnmt.config import MAX_TOKENS, Hardware, SearchOptions
+from rnnmt.data.batches import by_length, longer_sides
+from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.folder import TOKEN_TABLE, StoredModel
+from rnnmt.options import PathLike, listed
+from rnnmt.search.backend import ModelBackend
+from rnnmt.search.constraints import Constraint, Never, NoLoops, OwedSlots, default_limit
+from rnnmt.search.hints import Hint, Hints
+from rnnmt.search.searches import search_named
+from rnnmt.search.shortlist import Shortlist
+from rnnmt.search.task import Outcome, Task
+from rnnmt.search.trace import Trace
+from rnnmt.text.spans import MARKUP_CHARACTERS
+from rnnmt.text.vocabulary import END, Ids, Words
+
+_BATCH_ROWS = 384  # hypotheses
+_BATCH_SENTENCES = 128
+_FEWEST_SENTENCES = 8  # that are worth a thread
+_BATCH_TOKENS = 1600  # source tokens; each brings its part of a shortlist, which is most of the memory
+
+R = TypeVar("R")
+
+logger = logging.getLogger("rnnmt")
+
+
+class Query(NamedTuple):
+    """One sentence for a search."""
+
+    source: Ids
+    key: Sequence[int]  # seeds its samples
+    ordered: Sequence[bool] = ()  # for each slot that it owes, whether that keeps its order
+    hint: Hint | None = None
+
+
+class _Loaded(NamedTuple):
+    members: list[ModelBackend]
+    pool: ThreadPool
+    choice: choose.Choice
+
+
+class Engine:
+    """`approximate` says, in every method, whether exact scores are beside the point."""
+
+    def __init__(self, models: Sequence[StoredModel], weights: Sequence[float], hardware: Hardware) -> None:
+        self.models = models
+        self.weights = weights
+        self.hardware = hardware
+        self.codec = models[0].codec
+        self.slots = min(model.config.slots for model in models)
+        self._loaded: dict[tuple[str, ...], _Loaded] = {}
+        self._loading = threading.Lock()
+        self._backends = functools.cache(self._load)
+
+    @classmethod
+    def open(
+        cls,
+        folders: Sequence[PathLike | Sequence[PathLike]],
+        weights: Sequence[float] | None,
+        hardware: Hardware,
+    ) -> "Engine":
+        paths = [path for each in folders for path in listed(each)] or [StoredModel.default_folder()]
+        for path in paths:
+            if not isinstance(path, str | os.PathLike):
+                raise UsageError(f"a model is named by its folder, not by {path!r}")
+        weights = [1.0] * len(paths) if weights is None else weights
+        if len(weights) != len(paths):
+            raise UsageError(f"--weights has {len(weights)} numbers for {len(paths)} models")
+        if not (min(weights) >= 0 and 0 < sum(weights) < math.inf):
+            raise UsageError("--weights must be finite, not negative, and not all zero")
+        models = [StoredModel(Path(path)) for path in paths]
+        for other in models[1:]:
+            if differing := models[0].codec.difference(other.codec):
+                raise RnnmtError(
+                    f"{models[0].folder} and {other.folder} cannot form an ensemble: they have different"
+                    f" {differing}; train both on one prepared corpus, or prepare with --like"
+                )
+        for model in models:
+            if not model.best["step"]:
+                logger.warning(
+                    "%s was stopped before its first update: run `rnnmt train` again", model.folder
+                )
+        return cls(models, [weight / sum(weights) for weight in weights], hardware)
+
+    def _load(self, approximate: bool) -> _Loaded:
+        choice = choose.for_decoding(self.models, self.hardware, approximate)
+        with self._loading:
+            if choice[:3] not in self._loaded:
+                self._loaded[choice[:3]] = _Loaded(
+                    *choose.load(self.models, choice, self.hardware.threads), choice
+                )
+        return self._loaded[choice[:3]]
+
+    @functools.cached_property
+    def _shortlist(self) -> Shortlist | None:
+        tables = [model.token_table for model in self.models if model.token_table]
+        return Shortlist(tables, self.codec.vocabulary) if len(tables) == len(self.models) else None
+
+    @functools.cached_property
+    def _markup(self) -> list[int]:
+        """Tokens from which a model could make up a placeholder or a tag."""
+        ordinary = "".join(self.models[0].habits.ordinary)
+        characters = {each for each in MARKUP_CHARACTERS if each not in ordinary}
+        tokens = enumerate(self.codec.vocabulary.tokens)
+        return [index for index, token in tokens if index != END and not characters.isdisjoint(token)]
+
+    @functools.cached_property
+    def _no_loops(self) -> NoLoops:
+        vocabulary = self.codec.vocabulary
+        begins = [isinstance(vocabulary, Words) or token[0] == "▁" for token in vocabulary.tokens]
+        return NoLoops(np.array(begins + [False] * self.slots))
+
+    def _constraints(self, queries: Sequence[Query], plain: bool) -> list[Constraint]:
+        vocabulary, size = self.codec.vocabulary, max(model.size for model in self.models)
+        used = max(len(query.ordered) for query in queries)
+        never = [*vocabulary.barred, *range(len(vocabulary) + used, size), *([] if plain else self._markup)]
+        owed = [OwedSlots(len(vocabulary), [query.ordered for query in queries])] if used else []
+        hints = [query.hint for query in queries]
+        return [Never.of(never, size), *owed, *([Hints(hints)] if any(hints) else [])]
+
+    def limit(self, query: Query, options: SearchOptions) -> int:
+        """T. A slot, and the space before it, do not count."""
+        ratio = max(model.length_ratio for model in self.models)
+        own = options.max_output_length or default_limit(len(query.source), ratio)
+        return min(MAX_TOKENS, own + (1 + bool(self.codec.vocabulary.blank)) * len(query.ordered))
+
+    @staticmethod
+    def approximates(options: SearchOptions) -> bool:
+        return search_named(options.search).approximate and options.nbest is None and not options.trace
+
+    def search(
+        self, queries: Sequence[Query], options: SearchOptions, bar_loops: bool = False
+    ) -> list[Outcome]:
+        search, approximate = search_named(options.search), self.approximates(options)
+        members, pool, choice = self._backends(approximate)
+        backend = members[0] if len(members) == 1 else Ensemble(members, self.weights)
+        by_default = approximate and self.hardware.precision != "float32" and choice.device == "cpu"
+        shortlist = (
+            self._shortlist if (by_default if options.shortlist is None else options.shortlist) else None
+        )
+        if options.shortlist and not shortlist:
+            raise RnnmtError(f"--shortlist needs {TOKEN_TABLE} in every model's folder")
+        vocabulary = self.codec.vocabulary
+
+        def run(batch: list[int]) -> list[Outcome]:
+            own = [queries[index] for index in batch]
+            sources = [query.source for query in own]
+            task = Task(
+                sources,
+                np.array([self.limit(query, options) for query in own]),
+                vocabulary.blank,
+                self._constraints(own, options.is_plain) + ([self._no_loops] if bar_loops else []),
+                shortlist.candidates(sources, [query.hint and query.hint.tokens for query in own])
+                if shortlist
+                else None,
+                [query.key for query in own],
+                Trace(vocabulary.tokens, options) if options.trace else None,
+            )
+            return search.run(backend, task, options)
+
+        most = 1
+        if search.width and not options.trace:
+            most = options.batch_size or min(_BATCH_SENTENCES, max(1, _BATCH_ROWS // search.width(options)))
+        return _in_batches(pool, run, [len(query.source) for query in queries], most)
+
+    def force(
+        self, sources: Sequence[Ids], targets: Sequence[Ids], approximate: bool = False
+    ) -> list[np.ndarray]:
+        """For each pair, log-probabilities [models, target tokens + 1]."""
+        members, pool, _ = self._backends(approximate)
+
+        def run(batch: list[int]) -> list[np.ndarray]:
+            each = [one.force([sources[i] for i in batch], [targets[i] for i in batch]) for one in members]
+            return [np.stack(models) for models in zip(*each, strict=True)]
+
+        return _in_batches(pool, run, longer_sides(zip(sources, targets, strict=True)))
+
+    @functools.cached_property
+    def attending(self) -> StoredModel:
+        """The first model that has attention, or else the first."""
+        return next((model for model in self.models if model.config.attention != "none"), self.models[0])
+
+    def attend(
+        self, sources: Sequence[Ids], targets: Sequence[Ids], approximate: bool = False
+    ) -> list[np.ndarray]:
+        """For each pair, that model's attention [heads, target tokens + 1, source tokens + 1]."""
+        members, pool, _ = self._backends(approximate)
+        member = members[self.models.index(self.attending)]
+        return _in_batches(
+            pool,
+            lambda batch: member.attend([sources[i] for i in batch], [targets[i] for i in batch]),
+            longer_sides(zip(sources, targets, strict=True)),
+        )
+
+
+def _in_batches(
+    pool: ThreadPool,
+    run: Callable[[list[int]], list[R]],
+    lengths: Sequence[int],
+    most: int = _BATCH_SENTENCES,
+) -> list[R]:
+    """`run` maps the indices of a batch to its results; they come back in the order of `lengths`."""
+    fair_share = max(_FEWEST_SENTENCES, math.ceil(len(lengths) / pool.workers))
+    batches = list(by_length(lengths, min(most, fair_share), _BATCH_TOKENS))
+    results: dict[int, R] = {}
+    for batch, each in zip(batches, pool.map(run, batches), strict=True):
+        results.update(zip(batch, each, strict=True))
+    return [results[index] for index in range(len(lengths))]
+
+
+def check_length(ids: Ids, line: int) -> None:
+    if len(ids) > MAX_TOKENS:
+        raise RnnmtError(
+            f"line {line + 1} has {len(ids)} tokens, and at most {MAX_TOKENS} can be taken whole:"
+            " put one sentence on each line"
+        )

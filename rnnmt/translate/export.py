@@ -1,0 +1,37 @@
+"""A small model folder that can only translate."""
+
+import shutil
+from pathlib import Path
+
+from rnnmt.backends.choose import packed_weights
+from rnnmt.backends.native.packing import unsupported
+from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.folder import HABITS, MODEL_FOLDER, PACKED, TOKEN_TABLE, StoredModel
+from rnnmt.options import PathLike
+from rnnmt.storage import save_words
+
+
+def export(model: PathLike, output: PathLike, *, force: bool = False) -> int:
+    """Write what the native backend and faithful translation need, and return its size in bytes."""
+    stored, folder = StoredModel(Path(model)), Path(output)
+    if other := unsupported(stored.config):
+        raise RnnmtError(
+            f"{model} has {other}, and only the default architecture can be exported: copy its folder"
+        )
+    if folder.resolve() == stored.folder.resolve():
+        raise UsageError("the export would replace its model: give it a folder of its own")
+    kept = {name: stored.manifest[name] for name in ("preset", "model", "learning", "corpus", "init")}
+    with MODEL_FOLDER.locked(folder), MODEL_FOLDER.staging(folder) as staged:
+        if MODEL_FOLDER.found_at(folder, force) and not force:
+            raise RnnmtError(
+                f"{folder} already holds a model: choose another folder, or replace it with --force"
+            )
+        save_words(staged / PACKED, packed_weights(stored), {"best": stored.best})
+        (staged / HABITS).write_bytes(stored.habits.to_bytes())
+        if stored.token_table:
+            shutil.copyfile(stored.folder / TOKEN_TABLE, staged / TOKEN_TABLE)
+        about = {"parameters": stored.describe()["parameters"]}
+        MODEL_FOLDER.write_manifest(staged, {**kept, **stored.codec.save(staged), "export": about})
+        size = sum(path.stat().st_size for path in staged.iterdir())
+        MODEL_FOLDER.install(staged, folder)
+    return size

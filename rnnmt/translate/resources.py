@@ -1,0 +1,61 @@
+"""The glossary and the memory that options name, read once and again only when their files change."""
+
+import functools
+import logging
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from rnnmt.config import SearchOptions, TextSettings
+from rnnmt.formats.corpus import files_of, read_units
+from rnnmt.formats.units import Languages
+from rnnmt.options import PathLike, listed
+from rnnmt.translate.glossary import Glossary
+
+if TYPE_CHECKING:
+    from rnnmt.translate.memory import Memory
+
+Stamp = tuple[str, int, int]
+
+logger = logging.getLogger("rnnmt")
+
+
+class Aids(NamedTuple):
+    glossary: Glossary | None = None
+    memory: "Memory | None" = None
+    contexts: Sequence[str] = ()  # for each line, to choose among the memory's translations
+
+
+def _stamp(path: PathLike) -> Stamp:
+    """It changes when a file does. A pipe can be read only once, so its own never changes."""
+    status = os.stat(path) if os.path.isfile(path) else None
+    return os.fspath(path), status.st_mtime_ns if status else 0, status.st_size if status else 0
+
+
+class Resources:
+    def __init__(self, settings: TextSettings) -> None:
+        self._settings = settings
+        self._glossary = functools.lru_cache(4)(self._read_glossary)
+        self._memory = functools.lru_cache(2)(self._read_memory)
+
+    def aids(self, options: SearchOptions, language: str | None = None) -> Aids:
+        """`language` is the target's, if it is not to be the model's."""
+        language = language or self._settings.tgt_lang
+        files = tuple(_stamp(file) for path in listed(options.memory) for file in files_of(path))
+        return Aids(
+            None if options.glossary is None else self._glossary(_stamp(options.glossary), language),
+            self._memory(files, language) if files else None,
+        )
+
+    def _read_glossary(self, file: Stamp, language: str | None) -> Glossary:
+        return Glossary(file[0], Languages(self._settings.src_lang, language))
+
+    def _read_memory(self, files: tuple[Stamp, ...], language: str | None) -> "Memory":
+        from rnnmt.translate.memory import Memory
+
+        languages = Languages(self._settings.src_lang, language)
+        memory = Memory(unit for name, *_ in files for unit in read_units(name, languages))
+        if not memory.units:
+            into = f" into {language}" if language else ""
+            logger.warning("--memory %s has no finished translation%s", files[0][0], into)
+        return memory
