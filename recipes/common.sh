@@ -12,14 +12,23 @@ fail() {
 }
 
 find_python() {
-    local name
+    local name newest=${NEWEST_PYTHON:-14}
     for name in python3 python3.14 python3.13 python3.12 python3.11; do
-        if "$name" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+        if "$name" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, int(sys.argv[1]) + 1))' "$newest" 2>/dev/null; then
             echo "$name"
             return
         fi
     done
-    fail "Python 3.11 or later is needed, and none is on the PATH"
+    fail "Python 3.11 to 3.$newest is needed, for which every dependency has a build, and none is on the PATH"
+}
+
+check_platform() {
+    local version
+    [ "$(uname -s)" = Darwin ] || return 0
+    version=$(sw_vers -productVersion)
+    if [ "$(uname -m)" != arm64 ] || [ "${version%%.*}" -lt 14 ]; then
+        fail "PyTorch has builds for Linux, and for macOS 14 or later on Apple silicon; recipes/install-small.sh needs none"
+    fi
 }
 
 # environment FOLDER STAMP PIP_ARGUMENT...: a virtual environment, installed again whenever STAMP changes.
@@ -39,6 +48,7 @@ environment() {
 use_rnnmt() {
     local extras=${1:-} pins
     if [ -z "${RNNMT_VENV:-}" ]; then
+        check_platform
         pins=$(cat "$ROOT/pyproject.toml" "$ROOT/constraints.txt" "$ROOT"/rnnmt/backends/native/*.[ch] | cksum)
         environment "$ROOT/.venv" "$ROOT$extras $pins" --constraint "$ROOT/constraints.txt" --editable "$ROOT$extras"
     fi

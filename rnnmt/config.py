@@ -443,6 +443,29 @@ class FileOptions(SearchOptions, DocumentOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ServeOptions(Options):
+    languages: list[str] | str | None = field(
+        default=None,
+        metadata=about(
+            "Each model's codes, in order. Default: those that it stores.", "Model", metavar="SRC:TGT"
+        ),
+    )
+    host: str = field(default="127.0.0.1", metadata=about("Address to listen on.", "Server"))
+    port: int = field(
+        default=5000, metadata=about("Its port; 0 takes a free one.", "Server", least=0, most=65535)
+    )
+    api_key_file: PathLike | None = field(
+        default=None,
+        metadata=about("Keys, one on each line. Default: none is needed.", "Server", metavar="FILE"),
+    )
+    cors_origin: list[str] | str | None = field(
+        default=None,
+        metadata=about("A web origin that may call the server; repeatable.", "Server", metavar="URL"),
+    )
+    queue_size: int = field(default=256, metadata=about("Requests that may wait.", "Server", least=1))
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScoreOptions(Options):
     metric: str = field(
         default="bleu", metadata=about("Any of bleu, chrf, ter and prf, joined by commas.", "Metrics")
@@ -459,6 +482,21 @@ class ScoreOptions(Options):
     )
     lowercase: bool = field(default=False, metadata=about("Ignore case.", "Metrics"))
     normalize: bool = field(default=False, metadata=about("Compose accents (NFC) first.", "Metrics"))
+    chrf_char_order: int = field(
+        default=6, metadata=about("Longest character n-grams.", "chrF", least=1, most=20)
+    )
+    chrf_word_order: int = field(
+        default=0, metadata=about("Longest word n-grams; 2 is chrF++.", "chrF", least=0, most=20)
+    )
+    chrf_beta: int = field(default=2, metadata=about("Weight of recall.", "chrF", least=0, most=100))
+    chrf_whitespace: bool = field(default=False, metadata=about("Count spaces as characters.", "chrF"))
+    chrf_eps_smoothing: bool = field(default=False, metadata=about("Smooth as NLTK and Moses do.", "chrF"))
+    ter_normalized: bool = field(default=False, metadata=about("Normalise and tokenise.", "TER"))
+    ter_asian_support: bool = field(
+        default=False, metadata=about("With --ter-normalized, split Chinese and Japanese.", "TER")
+    )
+    ter_no_punct: bool = field(default=False, metadata=about("Drop punctuation.", "TER"))
+    ter_case_sensitive: bool = field(default=False, metadata=about("Keep case.", "TER"))
     confidence: bool = field(default=False, metadata=about("Add a 95% bootstrap interval.", "Comparison"))
     paired_test: Literal["bootstrap", "randomization"] = field(
         default="bootstrap", metadata=about("The test behind --compare.", "Comparison")

@@ -34,7 +34,7 @@ def toy(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(toy):
-    rnnmt.train(data=toy / "prepared", model=toy / "model", steps=350, batch_tokens=512, **SMALL)
+    rnnmt.train(data=toy / "prepared", model=toy / "model", steps=450, batch_tokens=512, **SMALL)
     return toy / "model"
 
 
@@ -48,6 +48,12 @@ def other_model(toy):
 @pytest.fixture(scope="session")
 def translator(model):
     return rnnmt.Translator.load(model, precision="float32", device="cpu")
+
+
+@pytest.fixture(scope="session")
+def fast(model):
+    """With default settings."""
+    return rnnmt.Translator.load(model)
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,11 @@ ARCHITECTURES = {
     "default-gru-concat": _tiny("default", cell="gru", attention="concat", encoder_layers=2),
     "default-no-attention": _tiny("default", attention="none", diagonal=False),
 }
+NATIVE_SHAPES = {
+    "narrow": _tiny("default"),
+    "odd": _tiny("default", hidden_size=42, embedding_size=42, heads=3, encoder_layers=2, decoder_layers=3),
+    "wide": _tiny("default", hidden_size=96, embedding_size=131, heads=1, decoder_layers=1, diagonal=False),
+}
 every_architecture = pytest.mark.parametrize("config", ARCHITECTURES.values(), ids=ARCHITECTURES)
 
 

@@ -2,13 +2,14 @@
 
 import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from rnnmt.errors import RnnmtError
 
 Link = tuple[int, int]  # source word, target word, both from 0
 
+_ONE_LINK = re.compile(r"([0-9]{1,9})\s+([0-9]{1,9})\s+([0-9]{1,9})(?:\s+([SP]))?(?:\s+[0-9.]+)?")
 _LINK = re.compile(r"([0-9]{1,9})([-?p])([0-9]{1,9})")
 
 
@@ -43,6 +44,27 @@ def parse_links(line: str, place: str, source_words: int, target_words: int, bas
         if match[2] == "-":
             sure.add(link)
     return Gold(frozenset(sure), frozenset(possible))
+
+
+def from_shared_task(lines: Sequence[str], pairs: int, name: str, base: int) -> Sequence[str]:
+    """Lines of Pharaoh links from `base`, if these are the 2003 shared task's, and otherwise the same lines.
+
+    That form has one link to a line, `0001 3 2 S`: the pair and both words from 1, with 0 for no word.
+    """
+    if not _ONE_LINK.fullmatch(next(filter(str.strip, lines), "").strip()):
+        return lines
+    links: list[list[str]] = [[] for _ in range(pairs)]
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not (found := _ONE_LINK.fullmatch(line)):
+            if line:
+                raise RnnmtError(f"{name}, line {number}: {line[:40]!r} is not a link such as 0001 3 2 S")
+            continue
+        pair, source, target = map(int, found.groups()[:3])
+        if not 1 <= pair <= pairs:
+            raise RnnmtError(f"{name}, line {number}: it is for pair {pair}, and the text has 1 to {pairs}")
+        if source and target:
+            links[pair - 1].append(f"{source - 1 + base}{'?' if found[4] == 'P' else '-'}{target - 1 + base}")
+    return list(map(" ".join, links))
 
 
 @dataclasses.dataclass(frozen=True)

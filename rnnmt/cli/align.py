@@ -1,18 +1,18 @@
 import dataclasses
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
-from rnnmt.alignment.links import Gold, error_rate, format_links, parse_links
+from rnnmt.alignment.links import Gold, error_rate, format_links, from_shared_task, parse_links
 from rnnmt.cli.flags import Plain, switch, with_options
 from rnnmt.cli.output import emit, note, to_json
 from rnnmt.config import AlignMethod, Hardware, Symmetrization
 from rnnmt.errors import UsageError
 from rnnmt.results import Alignment
-from rnnmt.text.lines import display_name, read_columns
+from rnnmt.text.lines import check_one_stdin, display_name, read_columns, read_text
 
 _CHUNK = 1000  # pairs
 
@@ -54,6 +54,13 @@ def align(
     plot_limit: Annotated[
         int | None, _option("Most to draw. Default: 20, or all --plot-lines.", "Heat maps", min=1)
     ] = None,
+    plot_by: Annotated[Literal["word", "token"], _option("What a row or column is.", "Heat maps")] = "word",
+    layer: Annotated[
+        int | None, _option("Take attention from this layer. Default: the last.", "Heat maps", min=1)
+    ] = None,
+    head: Annotated[
+        int | None, _option("And from this head. Default: the one trained to align.", "Heat maps", min=1)
+    ] = None,
     plain: Plain = False,
     **given: Any,
 ) -> None:
@@ -70,7 +77,7 @@ def align(
         raise UsageError("--gold prints measures in place of links: use --json, not --format jsonl")
     if (plot_lines or plot_limit) and not (plot_dir or show):
         raise UsageError("--plot-lines and --plot-limit need --plot-dir or --show")
-    sources, targets, *link_lines = read_columns(source, target, *filter(None, (gold, links)))
+    sources, targets, *link_lines = _read(source, target, gold, gold_base, links)
     wanted = _line_picker(plot_lines, len(sources))
 
     def parsed(path: str, lines: list[str], base: int | None) -> list[Gold]:
@@ -83,10 +90,11 @@ def align(
 
     golds = parsed(gold, link_lines[0], gold_base) if gold else []
     found: list[Any] = [each.possible for each in parsed(links, link_lines[1], None)] if links else []
+    options = {"method": method, "symmetrize": symmetrize, "plain": plain, "layer": layer, "head": head}
     drawn: dict[int, Alignment] = {}
     limit, passed_over = plot_limit or (len(sources) if plot_lines else 20), 0
     for line, alignment in enumerate(
-        [] if links else _alignments(sources, targets, model, reverse_model, method, symmetrize, plain, given)
+        [] if links else _alignments(sources, targets, model, reverse_model, options, given)
     ):
         if gold:
             found.append(alignment.links)
@@ -101,6 +109,8 @@ def align(
         rate = error_rate(zip(found, golds, strict=True))
         text = f"AER {rate.aer:.2f}  precision {rate.precision:.2f}  recall {rate.recall:.2f}"
         emit([to_json(dataclasses.asdict(rate)) if json else text])
+    if plot_by == "token":
+        drawn, golds = {line: _by_token(each) for line, each in drawn.items()}, []
     if show:
         from rnnmt.cli.heatmap import show_heat_map
 
@@ -115,14 +125,33 @@ def align(
         note(f"{passed_over} more pairs were not drawn: see --plot-lines and --plot-limit.")
 
 
+def _read(source: str, target: str, gold: str | None, gold_base: int, links: str | None) -> list[list[str]]:
+    paths = [source, target, *filter(None, (gold, links))]
+    check_one_stdin(*paths)
+    lines: dict[Any, Sequence[str]] = {path: list(read_text(path)) for path in set(paths)}
+    for path, base in ((gold, gold_base), (links, 0)):
+        if path:
+            lines[path] = from_shared_task(lines[path], len(lines[source]), display_name(path), base)
+    return read_columns(*paths, read=lambda path: iter(lines[path]))
+
+
+def _by_token(alignment: Alignment) -> Alignment:
+    """For drawing. Links are between words, so there are none."""
+    return dataclasses.replace(
+        alignment,
+        source_words=alignment.source_tokens,
+        target_words=alignment.target_tokens,
+        word_attention=alignment.attention,
+        links=[],
+    )
+
+
 def _alignments(
     sources: list[str],
     targets: list[str],
     model: Path | None,
     reverse_model: Path | None,
-    method: AlignMethod,
-    symmetrize: Symmetrization,
-    plain: bool,
+    options: dict[str, Any],
     hardware: dict[str, Any],
 ) -> Iterator[Alignment]:
     from rnnmt.translate.translator import Translator
@@ -134,11 +163,9 @@ def _alignments(
         yield from translator.align(
             sources[part],
             targets[part],
-            method=method,
             reverse=reverse,
-            symmetrize=symmetrize,
             first_line=start,
-            plain=plain,
+            **options,
         )
 
 

@@ -64,12 +64,14 @@ def _parameter(field: dataclasses.Field[Any], show_default: bool) -> inspect.Par
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
-def with_options(*classes: type[Options], derived: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+def with_options(
+    *classes: type[Options], derived: tuple[str, ...] = (), without: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
     """Give a command a flag for each option. Its `**given` receives only those that the user set.
 
     Options in `derived` have no fixed default to show.
     """
-    fields = [field for each in classes for field in dataclasses.fields(each)]
+    fields = [field for each in classes for field in dataclasses.fields(each) if field.name not in without]
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

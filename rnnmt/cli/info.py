@@ -31,7 +31,7 @@ def info(
     if folder and model:
         raise UsageError("name the model once: as MODEL or with --model")
     stored = StoredModel(folder or model or StoredModel.default_folder())
-    facts = stored.describe() | {"machine": _machine(stored)}
+    facts: dict[str, Any] = stored.describe() | {"machine": _machine(stored)}
     validations = [record for record in facts["log"] if "bleu" in record]
     if plot:
         from rnnmt.plots.curves import draw_learning_curves

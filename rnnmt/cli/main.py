@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import rnnmt
-from rnnmt.cli import align, export, filters, info, preprocess, rescore, score, train, translate
+from rnnmt.cli import align, export, filters, info, preprocess, rescore, score, serve, train, translate
 from rnnmt.cli.flags import switch
 from rnnmt.cli.output import Notes, note
 from rnnmt.errors import RnnmtError
@@ -27,6 +27,7 @@ for command in (
     rescore.rescore,
     info.info,
     export.export,
+    serve.serve,
 ):
     app.command()(command)
 app.command(rich_help_panel="Filters")(filters.tokenize)
@@ -83,6 +84,9 @@ def run(arguments: list[str]) -> int:
             raise
         flags = "--batch-tokens or --hidden-size" if arguments[:1] == ["train"] else "--batch-size or --beam"
         message, code = f"out of memory: lower {flags}", 1
+    except ModuleNotFoundError as error:  # after the small install
+        package = (error.name or "").partition(".")[0]
+        message, code = f"this needs {package}, which is not installed: run `pip install {package}`", 1
     except KeyboardInterrupt:
         return 130
     except SystemExit as stop:

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rnnmt.errors import RnnmtError
 
-_LINKS = re.compile(r"(\d+-\d+\s*)*")
-
 
 def escape(text: str) -> str:
     """Hide field separators, and what would read as a hidden one."""
@@ -51,8 +49,10 @@ def next_free_feature(entries: Iterable[Entry]) -> int:
 
 def parse(line: str, place: str) -> Entry:
     fields = [field.strip() for field in line.split("|||")]
-    has_links = len(fields) > 4 and _LINKS.fullmatch(fields[2]) and not _is_number(fields[3])
-    links = fields.pop(2) if has_links else None
+    # Marian may put hard or soft links, and `WordScores=`, between the text and the features.
+    score = next((index for index in range(3, len(fields)) if _is_number(fields[index])), 3)
+    links = " ||| ".join(fields[2 : score - 1]) if score > 3 else None
+    del fields[2 : score - 1]
     if len(fields) < 4:
         raise RnnmtError(f"{place}: an n-best line needs four fields, ID ||| text ||| features ||| score")
     if not re.fullmatch(r"[0-9]{1,12}", fields[0]):

@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from rnnmt.config import ScoreOptions
+from rnnmt.text.scripts import UNSPACED
 
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
-)  # Thai, Lao, kana, Han, Hangul
+_UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7af]")  # Korean has spaces, but its words need cutting too
 _SAMPLE = 500  # lines
 
 
@@ -25,9 +24,9 @@ def _looks_tokenised(lines: Sequence[str]) -> bool:
 
 def advice(hypotheses: Sequence[str], references: Sequence[str], options: ScoreOptions) -> Iterator[str]:
     sides = {"hypothesis": hypotheses, "reference": references}
-    texts = {name: "\n".join(lines) for name, lines in sides.items()}
+    composed = {all(unicodedata.is_normalized("NFC", line) for line in lines) for lines in sides.values()}
     by_words = bool({"bleu", "prf"} & set(options.metrics))
-    if not options.normalize and len({unicodedata.is_normalized("NFC", text) for text in texts.values()}) > 1:
+    if not options.normalize and len(composed) > 1:
         yield "hypothesis and reference differ in Unicode form, so letters may not match: add --normalize"
     for name, lines in sides.items():
         if 10 * sum("@@ " in line or "▁" in line for line in lines) > len(lines):
@@ -40,3 +39,12 @@ def advice(hypotheses: Sequence[str], references: Sequence[str], options: ScoreO
         )
     if by_words and options.tokenize == "13a" and is_unspaced(references):
         yield "13a cannot find words in this script: use --tokenize zh, ja-mecab, ko-mecab or char"
+    if (
+        "ter" in options.metrics
+        and not (options.ter_asian_support and options.ter_normalized)
+        and is_unspaced(references)
+    ):
+        yield (
+            "TER cannot find words in this script: for Chinese and Japanese add --ter-normalized"
+            " --ter-asian-support, and otherwise use chrf"
+        )

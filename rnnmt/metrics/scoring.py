@@ -2,26 +2,30 @@
 
 import dataclasses
 import logging
-import os
+import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
-from sacrebleu.metrics import BLEU, CHRF, TER
+import numpy as np
+from sacrebleu.metrics import CHRF, TER
 from sacrebleu.metrics.base import Metric
 
 from rnnmt.config import ScoreOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.metrics.advice import advice
-from rnnmt.metrics.custom import LinearBrevityBLEU, WordOverlap
+from rnnmt.metrics.bleu import BREVITY
+from rnnmt.metrics.resampling import RESAMPLES, from_totals, resampled
 from rnnmt.metrics.tokenizer import WordByWord13a
+from rnnmt.metrics.words import WordOverlap
 from rnnmt.options import two_and_keywords
 from rnnmt.text.lines import as_parallel
 
 Lines = Sequence[str]
 
-_RESAMPLES = 1000
+_CHUNK = 1000  # lines
+_PROGRESS_SECONDS = 5
+_MOST_TER_WORDS = 400
 _DETAILS = ("precision", "recall", "precisions", "bp", "sys_len", "ref_len")
 _TOKENIZERS = ("13a", "none", "intl", "char", "zh", "ja-mecab", "ko-mecab")  # those that download nothing
 
@@ -29,8 +33,7 @@ logger = logging.getLogger("rnnmt")
 
 
 def _bleu(options: ScoreOptions, sentence: bool) -> Metric:
-    kind = LinearBrevityBLEU if options.brevity == "linear" else BLEU
-    metric = kind(
+    metric = BREVITY[options.brevity](
         options.lowercase,
         force=True,
         tokenize=options.tokenize,
@@ -44,8 +47,17 @@ def _bleu(options: ScoreOptions, sentence: bool) -> Metric:
 
 METRICS: dict[str, Callable[[ScoreOptions, bool], Metric]] = {
     "bleu": _bleu,
-    "chrf": lambda options, _: CHRF(lowercase=options.lowercase),
-    "ter": lambda options, _: TER(),
+    "chrf": lambda options, _: CHRF(
+        options.chrf_char_order,
+        options.chrf_word_order,
+        options.chrf_beta,
+        options.lowercase,
+        options.chrf_whitespace,
+        options.chrf_eps_smoothing,
+    ),
+    "ter": lambda options, _: TER(
+        options.ter_normalized, options.ter_no_punct, options.ter_asian_support, options.ter_case_sensitive
+    ),
     "prf": lambda options, _: WordOverlap(
         options.lowercase, force=True, tokenize=options.tokenize, max_ngram_order=1, effective_order=True
     ),
@@ -64,17 +76,6 @@ class Score:
         return self._result.format(width, False, self.signature)
 
 
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """sacreBLEU takes its seed from the environment alone."""
-    before = os.environ.get("SACREBLEU_SEED")
-    os.environ["SACREBLEU_SEED"] = str(seed)
-    try:
-        yield
-    finally:
-        os.environ.pop("SACREBLEU_SEED") if before is None else os.environ.update(SACREBLEU_SEED=before)
-
-
 class Scorer:
     """Scores any hypotheses against one set of references."""
 
@@ -85,6 +86,7 @@ class Scorer:
         if options.tokenize not in _TOKENIZERS:
             raise UsageError(f"--tokenize must be one of {', '.join(_TOKENIZERS)}, not {options.tokenize!r}")
         self.options = options
+        self._statistics: dict[tuple[str, int], tuple[np.ndarray, Lines]] = {}
         self.references = [self.prepare(lines) for lines in references]
 
     def prepare(self, lines: Lines) -> list[str]:
@@ -106,19 +108,53 @@ class Scorer:
         for message in advice(hypotheses, self.references[0], self.options):
             logger.warning("%s", message)
 
+    def statistics(self, name: str, hypotheses: Lines) -> np.ndarray:
+        """[lines, counts]. sacreBLEU holds every reference's n-grams at once, so it gets a few at a time."""
+        if (name, id(hypotheses)) not in self._statistics:
+            metric, lines, parts = self.metric(name), self.prepare(hypotheses), []
+            size, told = 10 if name == "ter" else _CHUNK, time.monotonic()
+            self._check_lengths(metric, lines)
+            for start in range(0, len(lines), size):
+                own, *references = (each[start : start + size] for each in (lines, *self.references))
+                parts.append(np.array(metric._extract_corpus_statistics(own, references), float))
+                if time.monotonic() - told > _PROGRESS_SECONDS:
+                    logger.info("%s: %d of %d lines", name, start + len(own), len(lines))
+                    told = time.monotonic()
+            self._statistics[name, id(hypotheses)] = np.concatenate(parts), hypotheses  # which keeps its id
+        return self._statistics[name, id(hypotheses)][0]
+
+    def _check_lengths(self, metric: Metric, hypotheses: Lines) -> None:
+        for number, row in enumerate(
+            zip(hypotheses, *self.references, strict=True) if isinstance(metric, TER) else (), 1
+        ):
+            longest = max(row, key=len)
+            if (
+                len(longest) > _MOST_TER_WORDS
+                and (count := len(metric._preprocess_segment(longest).split())) > _MOST_TER_WORDS
+            ):
+                raise RnnmtError(
+                    f"line {number} has {count} words, and TER takes minutes beyond {_MOST_TER_WORDS}:"
+                    " put one sentence on each line, or use another --metric"
+                )
+
     def corpus(self, hypotheses: Lines) -> dict[str, Score]:
         scores = {}
         for name in self.options.metrics:
-            metric = self.metric(name)
-            with seeded(self.options.seed):
-                result = metric.corpus_score(
-                    self.prepare(hypotheses), self.references, _RESAMPLES if self.options.confidence else 1
+            metric, statistics = self.metric(name), self.statistics(name, hypotheses)
+            metric.num_refs = len(self.references)
+            result = from_totals(metric, statistics.sum(0))
+            if self.options.confidence:
+                result.estimate_ci(
+                    [from_totals(metric, each) for each in resampled(statistics, self.options.seed)]
                 )
+                metric.n_bootstrap, metric.seed = RESAMPLES, str(self.options.seed)
             scores[name] = _score(result, metric)
         return scores
 
     def sentences(self, hypotheses: Lines) -> Iterator[dict[str, Score]]:
         metrics = {name: self.metric(name, sentence=True) for name in self.options.metrics}
+        for metric in metrics.values():
+            self._check_lengths(metric, hypotheses)
         for hypothesis, *references in zip(self.prepare(hypotheses), *self.references, strict=True):
             yield {
                 name: _score(metric.sentence_score(hypothesis, references), metric)

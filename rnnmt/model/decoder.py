@@ -3,6 +3,7 @@
 Rows are hypotheses. A sentence's own are adjacent, and every sentence has equally many.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -28,6 +29,7 @@ class Decoded(NamedTuple):
     outputs: Tensor  # [rows, steps, embedding]: what the output layer predicts from
     state: DecoderState
     attention: Tensor | None  # [sentences, heads, queries of a sentence, source], of the last layer
+    lower_attention: Sequence[Tensor] = ()  # the same for each layer below it that attends
 
 
 class Decoder(nn.Module):

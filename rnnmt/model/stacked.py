@@ -76,7 +76,7 @@ class StackedDecoder(Decoder):
         return self.attention.remember(keys, values, source.real)
 
     def forward(self, embedded: Tensor, state: DecoderState, memory: Memory | None, drop: Drop) -> Decoded:
-        stream, weights, after, steps = self.entry(embedded), None, [], embedded.shape[1]
+        stream, attention, after, steps = self.entry(embedded), [], [], embedded.shape[1]
         for layer, before in zip(self.layers, state.layers, strict=True):
             assert isinstance(layer, StackedLayer)
             states, last = layer.recurrent(stream, before)
@@ -85,5 +85,7 @@ class StackedDecoder(Decoder):
             if self.attention is not None:
                 biased = layer.diagonal(memory, state.step, steps) if layer.diagonal else memory
                 contexts, weights = self.attention(self.attention.query(layer.query(stream)), biased)
+                attention.append(weights)
                 stream = layer.context_norm(stream + drop(layer.context(contexts)))
-        return Decoded(self.exit(stream), DecoderState(tuple(after), step=state.step + steps), weights)
+        state = DecoderState(tuple(after), step=state.step + steps)
+        return Decoded(self.exit(stream), state, attention[-1] if attention else None, attention[:-1])

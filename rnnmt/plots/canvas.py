@@ -5,7 +5,7 @@ import io
 import logging
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import matplotlib
@@ -37,12 +37,23 @@ def _letters(font_file: str) -> frozenset[int]:
     return frozenset(font_manager.get_font(font_file).get_charmap())
 
 
+@functools.cache
+def _find_new_fonts() -> None:
+    """Matplotlib lists the fonts once and keeps that list, so it never sees one that was installed later."""
+    known = {font.fname for font in font_manager.fontManager.ttflist}
+    for file in sorted(set(font_manager.findSystemFonts()) - known):
+        with suppress(OSError, RuntimeError, ValueError):  # a bitmap font, or a broken one
+            font_manager.fontManager.addfont(file)
+
+
 def fonts_for(text: str) -> tuple[list[str], set[str]]:
     """Installed font families that together cover `text`, and the characters that none has."""
     families = [_BASE_FONT]
     missing = {ord(letter) for letter in text if not letter.isspace()} - _letters(
         font_manager.findfont(_BASE_FONT)
     )
+    if missing:
+        _find_new_fonts()
     for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name) if missing else ():
         regular = font.style == "normal" and font.weight in (400, "normal")
         if regular and "Last Resort" not in font.name and missing & _letters(font.fname):

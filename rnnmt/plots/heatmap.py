@@ -54,7 +54,8 @@ def _draw(path: Path, alignment: Alignment, gold: Gold | None) -> None:
             )
         for label, links, style in marks:
             axes.scatter([link[0] for link in links], [link[1] for link in links], label=label, **style)  # type: ignore[arg-type]
-        drawing.legend(loc="outside lower center", ncols=3, frameon=False)
+        if alignment.links or gold:
+            drawing.legend(loc="outside lower center", ncols=3, frameon=False)
         bar = drawing.colorbar(mesh, ax=axes, shrink=min(1, 10 / len(targets)), aspect=15)
         bar.set_label("attention weight")
 

@@ -111,5 +111,5 @@ class ModelBackend(Backend):
         """For each pair, the log-probability of each target token and of the end token."""
 
     @abstractmethod
-    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
-        """For each pair, the last layer's attention [heads, target + 1, source + 1], with end tokens."""
+    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids], layer: int = -1) -> list[np.ndarray]:
+        """For each pair, one layer's attention [heads, target + 1, source + 1], with end tokens."""

@@ -185,10 +185,13 @@ def read_parallel(
         )
 
 
-def read_columns(*paths: PathLike) -> list[list[str]]:
+def read_columns(*paths: PathLike, read: Callable[[PathLike], Iterator[str]] = read_text) -> list[list[str]]:
     """All the lines of each of several parallel files, which must not be empty."""
-    columns = [list(column) for column in zip(*read_parallel(*paths), strict=True)]
-    if not columns:
+    columns: list[list[str]] = [[] for _ in paths]
+    for row in read_parallel(*paths, read=read):
+        for column, line in zip(columns, row, strict=True):
+            column.append(line)
+    if not columns[0]:
         raise RnnmtError(f"{display_name(paths[0])} is empty: it needs one sentence on each line")
     return columns
 

@@ -11,6 +11,8 @@ _OPENING = "(\\[“„«‘「『（¿¡"
 # The splitter never cuts within quotes or brackets, where a model loses sentences all the same.
 _HIDDEN = re.compile(rf"[{_OPENING})\]\"”»」』）{FILLER}]|(?<!\w)['’]|['’](?!\w)")
 _LAST_WORD = re.compile(r"(\w+) ?\.\s*$")
+# The splitter's English abbreviations include plain words, such as `sat.`, and units, which do end sentences.
+_WORD_AT_END = re.compile(r"(?:(?<= )[a-z]{3,20}|(?<= )\d[\d.,]{0,20} [a-z]{1,2})(?=\. [A-Z])")
 ORDINAL = "0"  # among abbreviations, it stands for a number such as the German `3.`
 
 
@@ -27,6 +29,8 @@ def sentence_starts(masked: str, language: str | None, abbreviations: Set[str]) 
     seen = _HIDDEN.sub(" ", re.sub(f"{SLOT}{FILLER}*", lambda span: "X".ljust(len(span[0]), "x"), masked))
     if caseless := masked.islower():
         seen = re.sub(r"(?<=\. )[a-z]", lambda letter: letter[0].upper(), seen)
+    if language is None or language.startswith("en"):
+        seen = _WORD_AT_END.sub(lambda word: "".rjust(len(word[0]), "q"), seen)
     starts = []
     for sentence in sentencex.get_sentence_boundaries(re.split("[-_]", language or "en")[0], seen)[1:]:
         start = first = sentence["end_index"] - len(sentence["text"].lstrip())

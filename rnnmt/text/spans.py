@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rnnmt.text.scripts import UNSPACED
+from rnnmt.text.scripts import FIGURES, UNSPACED
 
 SLOT, FILLER = "\ufdd0", "\ufdd1"  # Unicode noncharacters. In a user's text they are themselves a span.
 MARKUP_CHARACTERS = "%{}<>" + SLOT + FILLER
@@ -58,7 +58,8 @@ _STRUCTURE = rf"""
 """
 _NUMBER = rf"""
     (?P<code> (?<!{_W})(?:[A-Za-z]++|[A-Z]++-)\d(?:{_W}|[.-](?=\d))*+ | (?<!{_W})\d++[A-Z]{_W}*+ )
-  | (?P<number> (?:(?<![^\s(])[-+−])?(?:\d{{1,3}}(?:[\ \u00a0\u202f]\d{{3}}(?!\d))++|\d++)(?:[.,:]\d++)*+ )
+  | (?P<number> (?:(?<![^\s(])[-+−])?(?:\d{{1,3}}(?:[\ \u00a0\u202f]\d{{3}}(?!\d))++|\d++)(?:[.,:]\d++)*+
+        [{FIGURES}]*+ )
 """
 _SIGN_OF_STRUCTURE = re.compile(r"[^\w\s.,;:!?'\"’()-]|[_(]|\.\w|--")
 _DIGIT = re.compile(r"\d")

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, distributed
 
 from rnnmt.errors import RnnmtError, UsageError
+from rnnmt.training.rendezvous import fresh_address
 
 Message = tuple[dict[str, np.ndarray], dict[str, Any]]  # arrays, and notes that JSON can hold
 
@@ -43,13 +44,14 @@ class Group:
             raise UsageError("several processes need --device cpu or cuda")
         if self._device.type == "cuda":
             torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", "0")))
-        with _contact("cannot reach"):
-            backend = "nccl" if self._device.type == "cuda" else "gloo"
-            distributed.init_process_group(backend, rendezvous, world_size=self.size, rank=self.rank)
-        try:
-            yield
-        finally:
-            distributed.destroy_process_group()
+        with fresh_address(rendezvous, self.rank, self.size) as address:
+            with _contact("cannot reach"):
+                backend = "nccl" if self._device.type == "cuda" else "gloo"
+                distributed.init_process_group(backend, address, world_size=self.size, rank=self.rank)
+            try:
+                yield
+            finally:
+                distributed.destroy_process_group()
 
     def add_up(self, values: Tensor) -> Tensor:
         if self.size > 1:

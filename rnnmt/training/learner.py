@@ -128,7 +128,9 @@ class Learner:
         previous = previous.copy()
         state, memory = self.network.encode(self._tensor(source))
         for step in range(1, previous.shape[1]):
-            outputs, state, _ = self.network.decode(self._tensor(previous[:, step - 1 : step]), state, memory)
+            outputs, state, *_ = self.network.decode(
+                self._tensor(previous[:, step - 1 : step]), state, memory
+            )
             rows = np.flatnonzero(own[:, step])
             previous[rows, step] = self.network.logits(outputs[self._tensor(rows), 0]).argmax(1).cpu().numpy()
         return previous

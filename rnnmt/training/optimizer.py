@@ -3,11 +3,11 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.optim.adamw import adamw
 
 from rnnmt.backends.pool import ThreadPool
 from rnnmt.model.network import Network
@@ -15,6 +15,19 @@ from rnnmt.model.network import Network
 BETAS = (0.9, 0.98)
 EPSILON = 1e-8
 CLIP = 1.0  # the largest norm of the gradient per token
+
+
+def _adamw(arrays: Sequence[Tensor], number: int, rate: float, decay: float) -> None:
+    """The kernel is private to torch. The public function around it takes seconds to import a compiler."""
+    lists: Any = [*([each] for each in arrays), [], [arrays[0].new_tensor(number)]]
+    settings: Any = {"lr": rate, "beta1": BETAS[0], "beta2": BETAS[1], "weight_decay": decay, "eps": EPSILON}
+    try:
+        torch._fused_adamw_(*lists, **settings, amsgrad=False, maximize=False)
+    except (AttributeError, TypeError):
+        from torch.optim.adamw import adamw
+
+        lists[-1][0] -= 1  # it counts the step itself
+        adamw(*lists, **settings, amsgrad=False, maximize=False)
 
 
 class Optimizer:
@@ -67,13 +80,8 @@ class Optimizer:
         def update(job: tuple[slice, float]) -> None:
             part, decay = job
             # Scaled here, since on MPS the kernel's own `grad_scale` is ignored before torch 2.13.
-            scaled, count = gradient[part].mul_(shrinking), self.master.new_tensor(number - 1)
-            # AdamW's own function: its class takes a second to import torch's compiler.
-            adamw(
-                [self.master[part]], [scaled], [self._mean[part]], [self._square[part]], [], [count],
-                fused=True, lr=rate, beta1=BETAS[0], beta2=BETAS[1], weight_decay=decay, eps=EPSILON,
-                amsgrad=False, maximize=False,
-            )  # fmt: skip
+            arrays = self.master[part], gradient[part].mul_(shrinking), self._mean[part], self._square[part]
+            _adamw(arrays, number, rate, decay)
             self._working[part].copy_(self.master[part])
 
         self._pool.map(update, self._parts)

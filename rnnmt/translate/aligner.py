@@ -7,7 +7,7 @@ import numpy as np
 
 from rnnmt.alignment.lexicon import THRESHOLD, Lexicon
 from rnnmt.alignment.links import Link
-from rnnmt.errors import RnnmtError
+from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import WORD_TABLE, StoredModel
 from rnnmt.text.codec import WordTokens
 
@@ -37,7 +37,8 @@ def main_attention(stored: StoredModel, heads: np.ndarray) -> np.ndarray:
 
 
 class Aligner:
-    def __init__(self, stored: StoredModel) -> None:
+    def __init__(self, stored: StoredModel, layer: int | None = None, head: int | None = None) -> None:
+        """`layer` and `head` count from 1, and choose the attention to read in place of the usual one."""
         if stored.config.attention == "none":
             raise RnnmtError(
                 f"{stored.folder} has no attention, so nothing in it says which source word a target word"
@@ -45,14 +46,26 @@ class Aligner:
             )
         self._stored = stored
         config = stored.config
-        head = "head 1" if _has_main_head(stored) else f"mean of heads 1-{config.heads}"
-        self.view = f"layer {config.decoder_layers}, {head}"
+        layers = config.decoder_layers if config.decoder == "stacked" else 1
+        for name, value, most in (("layer", layer, layers), ("head", head, config.heads)):
+            if value is not None and value not in range(1, most + 1):
+                raise UsageError(f"--{name} must be from 1 to {most} for {stored.folder}, not {value!r}")
+        self.layer = (layer or layers) - 1
+        self._head = head or (
+            1 if config.heads == 1 or (_has_main_head(stored) and self.layer == layers - 1) else None
+        )
+        heads = f"head {self._head}" if self._head else f"mean of heads 1-{config.heads}"
+        self.view = f"layer {layer or config.decoder_layers}, {heads}"
 
     def read(self, source: WordTokens, target: WordTokens, heads: np.ndarray) -> Reading:
-        return Reading(source, target, main_attention(self._stored, heads))
+        return Reading(source, target, heads[self._head - 1] if self._head else heads.mean(0))
 
     @property
     def _lexicon(self) -> Lexicon:
+        if self._stored.is_export:
+            raise RnnmtError(
+                f"{self._stored.folder} is an export, which cannot link words: use the full model"
+            )
         if not self._stored.lexicon:
             raise RnnmtError(
                 f"{self._stored.folder} has no {WORD_TABLE}: restore it, or use --method attention"

@@ -24,10 +24,12 @@ _WORD = re.compile(r"\S+")
 
 
 class Aligning:
-    def __init__(self, engine: Engine, pipeline: Pipeline) -> None:
+    def __init__(
+        self, engine: Engine, pipeline: Pipeline, layer: int | None = None, head: int | None = None
+    ) -> None:
         self._engine = engine
         self._pipeline = pipeline
-        self.aligner = Aligner(engine.attending)
+        self.aligner = Aligner(engine.attending, layer, head)
 
     def align(
         self,
@@ -82,7 +84,9 @@ class Aligning:
         pairs = [self._encode(*pair, plain) for pair in zip(sources, targets, strict=True)]
         for number, pair in enumerate(pairs, first_line) if first_line is not None else ():
             check_length(max(pair[0].ids, pair[1].ids, key=len), number)
-        heads = self._engine.attend([pair[0].ids for pair in pairs], [pair[1].ids for pair in pairs])
+        heads = self._engine.attend(
+            [pair[0].ids for pair in pairs], [pair[1].ids for pair in pairs], layer=self.aligner.layer
+        )
         return [self.aligner.read(*pair, each) for pair, each in zip(pairs, heads, strict=True)]
 
     def _encode(self, source: str, target: str, plain: bool) -> tuple[WordTokens, WordTokens]:

@@ -196,14 +196,14 @@ class Engine:
         return next((model for model in self.models if model.config.attention != "none"), self.models[0])
 
     def attend(
-        self, sources: Sequence[Ids], targets: Sequence[Ids], approximate: bool = False
+        self, sources: Sequence[Ids], targets: Sequence[Ids], approximate: bool = False, layer: int = -1
     ) -> list[np.ndarray]:
         """For each pair, that model's attention [heads, target tokens + 1, source tokens + 1]."""
         members, pool, _ = self._backends(approximate)
         member = members[self.models.index(self.attending)]
         return _in_batches(
             pool,
-            lambda batch: member.attend([sources[i] for i in batch], [targets[i] for i in batch]),
+            lambda batch: member.attend([sources[i] for i in batch], [targets[i] for i in batch], layer),
             longer_sides(zip(sources, targets, strict=True)),
         )
 

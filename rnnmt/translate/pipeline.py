@@ -6,6 +6,7 @@ Each works on ranges of the line, so nothing is lost between them. The output fo
 import dataclasses
 import functools
 import itertools
+import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -28,6 +29,8 @@ from rnnmt.translate.steering import hint_for
 
 if TYPE_CHECKING:
     from rnnmt.translate.memory import Memory
+
+logger = logging.getLogger("rnnmt")
 
 
 class Version(NamedTuple):
@@ -59,6 +62,7 @@ class Pipeline:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._codec = engine.codec
+        self._explained = False
         self._reviewer = Reviewer(engine.models[0])
         longest = min(model.longest_source for model in engine.models)
         self.segmenter = Segmenter(engine.codec, longest, engine.slots)
@@ -145,6 +149,8 @@ class Pipeline:
             line.drafts = [
                 self._drafts(*each, options) for each in zip(line.sentences, line.outcomes, strict=True)
             ]
+        if options.search == "exact":
+            self._explain_short_results(lines, options)
         looping = [
             (line.sentences[index], line.queries[index], drafts)
             for line in lines
@@ -156,6 +162,17 @@ class Pipeline:
             looped = "repeat" in drafts[0].flags
             drafts[:] = self._drafts(sentence, outcome, options) or drafts
             drafts[0].flags += ["repeat"] * looped
+
+    def _explain_short_results(self, lines: list[Line], options: SearchOptions) -> None:
+        ratio = self._engine.models[0].length_ratio
+        for number, line in enumerate(lines, options.first_line + 1):
+            tokens = sum(len(outcome.found[0].tokens) for outcome in line.outcomes)
+            if 2 * tokens < ratio * sum(len(one.ids) for one in line.sentences) and not self._explained:
+                self._explained = True
+                logger.warning(
+                    "line %d came out very short. That is the known result of exact search, since each token"
+                    " costs probability: a higher --length-penalty offsets it", number,
+                )  # fmt: skip
 
     def _drafts(self, sentence: Sentence, outcome: Outcome, options: SearchOptions) -> list[Draft]:
         def draft(found: Found) -> Draft:

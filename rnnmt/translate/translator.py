@@ -1,6 +1,5 @@
 """Raw text to raw text: what the commands and Python users both call."""
 
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -89,7 +88,7 @@ class Translator:
         return self._pipeline.run(as_lines(lines, "lines"), options, self._resources.aids(options))
 
     def _translations(self, lines: Iterable[str], options: SearchOptions, exact: bool) -> list[Translation]:
-        aligning = self._aligning if options.alignment else None
+        aligning = Aligning(self._engine, self._pipeline) if options.alignment else None
         done = self._run(lines, options)
         versions = [(line, version) for line in done for version in line.versions]
         links = aligning.of_versions(versions, options.is_plain) if aligning else None
@@ -113,14 +112,13 @@ class Translator:
         symmetrize: Symmetrization = "best",
         first_line: int = 0,
         plain: bool = False,
+        layer: int | None = None,
+        head: int | None = None,
     ) -> list[Alignment]:
         """Links and attention for each pair. `reverse` is the other direction, or its folder."""
         sources, targets = as_parallel(sources=sources, targets=targets)
         if reverse is not None and not isinstance(reverse, Translator):
             reverse = Translator(Engine.open([reverse], None, self._engine.hardware))
-        back = reverse._aligning if reverse else None
-        return self._aligning.align(sources, targets, method, back, symmetrize, first_line, plain)
-
-    @functools.cached_property
-    def _aligning(self) -> Aligning:
-        return Aligning(self._engine, self._pipeline)
+        back = Aligning(reverse._engine, reverse._pipeline) if reverse else None
+        aligning = Aligning(self._engine, self._pipeline, layer, head)
+        return aligning.align(sources, targets, method, back, symmetrize, first_line, plain)

@@ -111,19 +111,14 @@ def test_blank_lines_stay_in_place(call):
     assert len(call("rescore {a} {b}", "blank", str.encode, source, target)[0].lines) == 4
 
 
-def test_a_long_line_is_translated_in_parts_unless_scores_are_shown(cli, model, sources):
-    lines = ["A dog.", " ".join(sources[:10])]
-    parts, result = (
-        cli("translate", "-m", model, stdin=sources[:10]),
-        cli("translate", "-m", model, stdin=lines),
-    )
+def test_plain_cuts_only_a_very_long_line_and_lists_take_it_whole(cli, model, sources):
+    lines, command = ["A dog.", " ".join(sources[:10])], ["translate", "-m", model, "--plain"]
+    parts, result = cli(*command, stdin=sources[:10]), cli(*command, stdin=lines)
     assert result.lines[1] == " ".join(parts.lines) and "warning: line 2 " in result.err
-    for flags in (["--no-split"], ["--nbest", 1], ["--alignment"]):
-        whole = cli("translate", "-m", model, "-b", 1, *flags, stdin=lines)
+    for flags in (["--no-split"], ["--nbest", 1]):
+        whole = cli(*command, "-b", 1, *flags, stdin=lines)
         assert len(whole.lines) == 2 and not whole.err
-        assert cli("translate", "-m", model, *flags, stdin=["", "dog " * 2001]).refused(
-            "line 2", "at most 2000"
-        )
+        assert cli(*command, *flags, stdin=["", "dog " * 2001]).refused("line 2", "at most 2000")
 
 
 def test_markup_and_separators_are_ordinary_text(cli):
@@ -144,8 +139,22 @@ def test_markup_and_separators_are_ordinary_text(cli):
     lines = [f"{first} {second}" for first in words for second in words]
     write_lines("text", lines)
     cli("preprocess", "text", "text", "--valid", "text", "text", "--subword", "word")
-    cli("train", "--steps", 150, "--hidden-size", 32, "--dropout", 0, "--word-dropout", 0, "--threads", 1)
-    assert cli("translate", "text").lines == lines
+    cli(
+        "train",
+        "--steps",
+        150,
+        "--hidden-size",
+        32,
+        "--dropout",
+        0,
+        "--word-dropout",
+        0,
+        "--threads",
+        1,
+        "--slots",
+        0,
+    )
+    assert cli("translate", "text", "--plain").lines == lines
     assert {line.count("|||") for line in cli("translate", "text", "--nbest", 2).lines} == {3}
     assert [
         json.loads(line)["source"] for line in cli("translate", "text", "--format", "jsonl").lines

@@ -1,13 +1,21 @@
 import csv
+import itertools
 import json
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sacrebleu import BLEU, CHRF
+from sacrebleu.significance import PairedTest
 from support import public_data, write_lines
 
 import rnnmt
+from rnnmt.config import ScoreOptions
+from rnnmt.metrics.comparison import p_values
+from rnnmt.metrics.resampling import from_totals
+from rnnmt.metrics.scoring import Scorer
 
 HYPOTHESIS = "the old man walks the small dog every day"
 REFERENCE = "the old man walks his small dog every single day"
@@ -123,3 +131,88 @@ def test_intervals_and_scores_by_length(cli, systems, sources, references):
     assert bleu["by_length"][0] == {"min": 1, "max": 10, "sentences": len(short), "score": expected}
     table = cli(*command, "--compare", "$bad_$", "--plot", "length.svg").out
     assert "±" in table and "1-10" in table and "$bad_$" in Path("length.svg").read_text()
+
+
+def differing_in(count, lines):
+    """One system is right throughout, and the other has `count` lines wrong."""
+    references = [f"the dog number {n} runs fast" for n in range(lines)]
+    write_lines("ref", references)
+    write_lines(
+        "worse",
+        [" ".join(line.split()[n % 4 + 1 :]) if n < count else line for n, line in enumerate(references)],
+    )
+
+
+def p_value(cli, test, *flags):
+    result = cli("score", "ref", "ref", "--compare", "worse", "--paired-test", test, "--json", *flags)
+    return next(iter(json.loads(result.out).values()))["compared"][0]["p"]
+
+
+@pytest.mark.parametrize(("count", "p"), [(1, 1), (2, 0.5), (3, 0.25)])
+def test_randomization_counts_ties(cli, count, p):
+    differing_in(count, 200)
+    assert p_value(cli, "randomization") == p
+
+
+def test_both_tests_are_near_full_enumeration(cli, monkeypatch):
+    differing_in(3, 4)
+    right, worse = (Path(name).read_text().splitlines() for name in ("ref", "worse"))
+    scorer = Scorer([right], ScoreOptions(metric="prf"))
+    first, second = (scorer.statistics("prf", lines) for lines in (right, worse))
+
+    def gap(a, b):
+        return abs(
+            from_totals(scorer.metric("prf"), a.sum(0)).score
+            - from_totals(scorer.metric("prf"), b.sum(0)).score
+        )
+
+    gaps = np.array(
+        [gap(first[list(rows)], second[list(rows)]) for rows in itertools.product(range(4), repeat=4)]
+    )
+    assert p_value(cli, "bootstrap", "--metric", "prf") == pytest.approx(
+        np.mean(gaps - gaps.mean() >= gap(first, second)), abs=0.02
+    )
+    differing_in(3, 40)
+    monkeypatch.setattr("rnnmt.metrics.resampling._MOST_ENUMERATED", 0)
+    assert p_value(cli, "randomization") == pytest.approx(0.25, abs=0.02)
+
+
+def test_chunks_and_draws_give_sacrebleus_figures(references, monkeypatch):
+    monkeypatch.setattr("rnnmt.metrics.scoring._CHUNK", 7)
+    first, second = (
+        [line.replace(word, "x", n % 3) for n, line in enumerate(references)] for word in ("en", "ie")
+    )
+    ours, metric = rnnmt.score(first, references, confidence=True)["bleu"], BLEU()
+    assert ours.format(3) == metric.corpus_score(first, [references], 1000).format(
+        3, False, str(metric.get_signature())
+    )
+    for test, name in (("bootstrap", "bs"), ("randomization", "ar")):
+        theirs = PairedTest([("a", first), ("b", second)], {"m": BLEU()}, [references], name)()[1]["BLEU"][
+            1
+        ].p_value
+        scorer = Scorer([references], ScoreOptions(paired_test=test))
+        assert p_values(scorer, first, [second])["bleu"] == pytest.approx([theirs], abs=3e-4)
+
+
+def test_sacrebleus_options_for_ter_and_chrf(cli):
+    hypothesis, reference = "我们今天去北京看朋友了。", "我们明天去北京看朋友了。"
+    files = write_lines("hyp", [hypothesis]), write_lines("ref", [reference])
+    assert "--ter-asian-support" in cli("score", *files, "--metric", "ter").err
+    asian = cli("score", *files, "--metric", "ter", "--ter-asian-support", "--ter-normalized", "--score-only")
+    assert (asian.out, asian.err) == ("8.3\n", "")
+    plus = rnnmt.score([HYPOTHESIS], [REFERENCE], metric="chrf", chrf_word_order=2)["chrf"]
+    assert (
+        plus.score == CHRF(word_order=2).corpus_score([HYPOTHESIS], [[REFERENCE]]).score
+        and "chrF2++" in plus.format()
+    )
+
+
+@pytest.mark.parametrize("text", ["ខ្ញុំស្រឡាញ់អ្នក", "မင်္ဂလာပါ", "བཀྲ་ཤིས་བདེ་ལེགས"])
+def test_every_script_without_spaces_gets_the_warning(cli, text):
+    assert "cannot find words" in cli("score", write_lines("hyp", [text]), "hyp").err
+
+
+@pytest.mark.parametrize("flags", [[], ["--sentence"]])
+def test_ter_refuses_a_line_that_would_take_minutes(cli, flags):
+    write_lines("hyp", ["a", "b " * 1000])
+    assert cli("score", "hyp", "hyp", "--metric", "ter", *flags).refused("line 2 has 1000 words", "400")

@@ -51,3 +51,13 @@ def test_the_diagonal_prior_goes_with_the_stacked_attention(flags):
     assert chosen(1000)["diagonal"] and not resolve(flags, estimate, None)["model"]["diagonal"]
     with pytest.raises(UsageError, match="--diagonal needs"):
         resolve(flags | {"diagonal": True}, estimate, None)
+
+
+def test_the_defaults_follow_the_given_batch_and_width():
+    def settings(batch_tokens=None, **flags):
+        resolved = resolve(flags, RunEstimate(Budget(steps=2000), 400_000, 1, batch_tokens), None)
+        return resolved["model"] | resolved["learning"]
+
+    small, large = settings(256), settings(8192)
+    assert small["hidden_size"] < large["hidden_size"] and small["dropout"] < large["dropout"]
+    assert [settings(hidden_size=width)["encoder_layers"] for width in (64, 512)] == [1, 2]

@@ -29,7 +29,7 @@ def pair(tmp_path):
 
     def launch(*flags):
         for rank in range(2):
-            (tmp_path / f"host{rank}").mkdir()
+            (tmp_path / f"host{rank}").mkdir(exist_ok=True)
             interface = "lo" if sys.platform == "linux" else "lo0"
             env = {"RANK": str(rank), "WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": interface}
             meeting = f"file://{tmp_path}/meeting"
@@ -66,3 +66,13 @@ def test_a_dead_rank_ends_the_run_which_one_process_resumes(cli, pair, flags, tm
     assert leader.returncode == 1
     assert "Resuming from step" in cli("train", *flags, "--steps", 150, "--model", "host0/model").err
     assert StoredModel(tmp_path / "host0/model").log()[-1]["step"] == 150
+
+
+def test_the_same_command_meets_again_after_a_crash(pair, flags, tmp_path):
+    ranks = pair(*flags, "--steps", 60, "--valid-every", 20)
+    next(line for line in ranks[0].stderr if b"valid:" in line)
+    for rank in ranks:
+        rank.kill()
+        rank.wait()
+    assert list(tmp_path.glob("meeting*"))
+    assert [rank.wait(timeout=120) for rank in pair(*flags, "--steps", 60)[2:]] == [0, 0]

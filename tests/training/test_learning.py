@@ -39,7 +39,10 @@ def test_the_sampled_softmax_has_an_unbiased_denominator():
     )
 
 
-def test_the_optimiser_equals_adamw_with_clipping():
+@pytest.mark.parametrize("private_kernel", [True, False])
+def test_the_optimiser_equals_adamw_with_clipping(private_kernel, monkeypatch):
+    if not private_kernel:
+        monkeypatch.delattr(torch, "_fused_adamw_")
     ours, theirs = (Network.fresh(ARCHITECTURES["default"], 10, seed=1) for _ in range(2))
     optimizer = Optimizer(ours, torch.float32, 0.1, ThreadPool(2, 2))
     ordered = [theirs.get_parameter(name) for name in optimizer.parameters]

@@ -12,7 +12,7 @@ from rnnmt.backends.native.library import BEST, ENCODE, GATHER, PREDICT, STEP
 from rnnmt.backends.native.packing import COLUMNS, aligned, rounded
 from rnnmt.config import ModelConfig
 from rnnmt.data.batches import padded, shifted
-from rnnmt.errors import RnnmtError
+from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.search.backend import Bars, Extensions, ModelBackend, State
 from rnnmt.text.vocabulary import END, Ids
 
@@ -185,7 +185,9 @@ class NativeBackend(ModelBackend):
         logprobs = np.stack([state.logprobs()[rows, 0, tokens] for (state, _), tokens in steps], 1)
         return [own[: len(target) + 1] for own, target in zip(logprobs, targets, strict=True)]
 
-    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
+    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids], layer: int = -1) -> list[np.ndarray]:
+        if layer not in (-1, self._config.decoder_layers - 1):
+            raise UsageError("the native backend keeps only the last layer's attention: add --backend torch")
         weights = np.stack([attention for _, attention in self._teacher_forced(sources, targets)], 2)
         pairs = zip(weights, sources, targets, strict=True)
         return [each[:, : len(target) + 1, : len(source) + 1] for each, source, target in pairs]

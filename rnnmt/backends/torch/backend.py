@@ -44,7 +44,7 @@ class TorchState(State):
     @torch.inference_mode()
     def advance(self, tokens: np.ndarray) -> "TorchState":
         previous = self.backend.tensor(tokens.reshape(-1, 1))
-        outputs, decoder, _ = self.backend.network.decode(previous, self.decoder, self.sources.memory)
+        outputs, decoder, *_ = self.backend.network.decode(previous, self.decoder, self.sources.memory)
         return TorchState(
             self.backend, decoder, self.sources, self.candidates, outputs.view(*tokens.shape, -1)
         )
@@ -137,8 +137,9 @@ class TorchBackend(ModelBackend):
     def force(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
         return np.split(self.judge(sources, targets)[0], np.cumsum([len(each) + 1 for each in targets])[:-1])
 
-    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> list[np.ndarray]:
-        weights = self.teacher_forced(sources, targets)[0].attention
+    def attend(self, sources: Sequence[Ids], targets: Sequence[Ids], layer: int = -1) -> list[np.ndarray]:
+        decoded = self.teacher_forced(sources, targets)[0]
+        weights = [*decoded.lower_attention, decoded.attention][layer]
         assert weights is not None
         pairs = zip(weights.float().cpu().numpy(), sources, targets, strict=True)
         return [each[:, : len(target) + 1, : len(source) + 1] for each, source, target in pairs]

@@ -1,34 +1,10 @@
-"""The two metrics that sacreBLEU lacks, in its terms, so that its intervals and paired tests apply."""
+"""Word precision, recall and F-measure, as a metric in sacreBLEU's terms."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from sacrebleu.metrics.base import Score
-from sacrebleu.metrics.bleu import BLEU, BLEUScore
-
-
-class LinearBrevityBLEU(BLEU):
-    """BLEU with the textbook penalty min(1, c/r) in place of exp(1 - r/c)."""
-
-    def _compute_score_from_stats(self, stats: Sequence[int]) -> BLEUScore:
-        hypothesis, reference = int(stats[0]), int(stats[1])
-        plain = super()._compute_score_from_stats([hypothesis, hypothesis, *stats[2:]])
-        penalty = min(1.0, hypothesis / reference) if reference else 1.0
-        return BLEUScore(
-            plain.score * penalty,
-            plain.counts,
-            plain.totals,
-            plain.precisions,
-            penalty,
-            hypothesis,
-            reference,
-        )
-
-    def get_signature(self) -> Any:
-        signature = super().get_signature()
-        signature._abbr["brevity"] = "bp"
-        signature.info = {"brevity": "linear", **signature.info}
-        return signature
+from sacrebleu.metrics.bleu import BLEU
 
 
 class WordScore(Score):
