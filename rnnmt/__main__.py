@@ -22,6 +22,7 @@ def main() -> None:
         sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
         for stream in filter(None, (sys.stdout, sys.stderr)):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")  # type: ignore[union-attr]
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's own threads would only spin
         gc.set_threshold(200_000)  # by default, collections take a sixth of the time to import torch
 
         from rnnmt.cli.main import run

@@ -261,6 +261,29 @@ class Hardware(Machine):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ModelOptions(Options):
+    model: list[str] | None = field(
+        default=None,
+        metadata=about(
+            "Model folder; repeat for an ensemble. Default: $RNNMT_MODEL, or else ./model.",
+            "Model",
+            metavar="DIR",
+            flags=("--model", "-m"),
+        ),
+    )
+    weights: str | None = field(
+        default=None, metadata=about("The ensemble's weights. Default: equal.", "Model", metavar="W,W...")
+    )
+
+    @property
+    def shares(self) -> list[float] | None:
+        try:
+            return None if self.weights is None else list(map(float, self.weights.replace(",", " ").split()))
+        except ValueError:
+            raise UsageError(f"--weights must be numbers joined by commas, not {self.weights!r}") from None
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
     """Where a training run reads and writes, and how often."""
 

@@ -9,7 +9,7 @@ import typer.main
 
 import rnnmt
 from rnnmt import config
-from rnnmt.cli.main import app
+from rnnmt.cli.app import app
 from rnnmt.search.searches import SEARCHES
 
 JSON_COMMANDS = [

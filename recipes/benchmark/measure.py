@@ -7,10 +7,12 @@ import statistics
 import subprocess
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 THREADS = 2
 TRAINING_SECONDS = int(os.environ.get("TRAINING_SECONDS", "600"))
+REPEATS = int(os.environ.get("REPEATS", "3"))
 RESULTS = Path("results")
 _LEAST_BLEU = 1  # nonsense runs on to the length limit, so its time says nothing
 
@@ -40,8 +42,8 @@ def run(command: str, log: str, limit: float | None = None) -> dict[str, float]:
     return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024}
 
 
-def median_of_three(command: str) -> dict[str, float]:
-    runs = [run(command, "last.log") for _ in range(3)]
+def median_run(command: str) -> dict[str, float]:
+    runs = [run(command, "last.log") for _ in range(REPEATS)]
     return {key: statistics.median(one[key] for one in runs) for key in runs[0]}
 
 
@@ -71,6 +73,22 @@ def bleu(output: str) -> float:
     return sacrebleu.corpus_bleu(words, [references], tokenize="none", force=True).score
 
 
+def time_calls(name: str, command: str) -> None:
+    """Keep the milliseconds that `command` prints: the median for one sentence in a running process."""
+    if not known(f"{name}.call"):
+        run(f"{command} > last.out", "last.log")
+        record(f"{name}.call", {"milliseconds": float(Path("last.out").read_text())})
+
+
+def median_call(translate: Callable[[str], object], source: str) -> float:
+    seconds = []
+    for line in Path(source).read_text("utf-8").splitlines()[:300]:
+        started = time.perf_counter()
+        translate(line)
+        seconds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(seconds)
+
+
 def time_decoder(name: str, command: str, ending: str) -> None:
     """Measure `command`, a template with {beam}, {source} and {output}."""
     jobs = {"beam": (5, "many"), "greedy": (1, "many"), "one": (5, "one")}
@@ -83,6 +101,6 @@ def time_decoder(name: str, command: str, ending: str) -> None:
         for job, (beam, source) in jobs.items():
             if not known(f"{name}.{job}"):
                 filled = command.format(beam=beam, source=f"{source}.{ending}", output="last.out")
-                record(f"{name}.{job}", median_of_three(filled))
+                record(f"{name}.{job}", median_run(filled))
     except Failed as failure:
         record(f"{name}.failure", {"cause": str(failure)})

@@ -1,11 +1,15 @@
 """Train and time rnnmt. Runs in the benchmark's folder."""
 
 import json
+import os
+import shlex
 import statistics
 from importlib.metadata import version
 from pathlib import Path
 
-from measure import THREADS, TRAINING_SECONDS, known, median_of_three, record, run, time_decoder
+from measure import THREADS, TRAINING_SECONDS, known, median_run, record, run, time_calls, time_decoder
+
+from rnnmt.backends.native import library
 
 REFERENCE_SIZE = "--preset rnnsearch --embedding-size 256 --hidden-size 512 --batch-tokens 2048"
 
@@ -27,19 +31,23 @@ def time_scoring() -> None:
     commands = {
         "score.rnnmt": "rnnmt score score.hyp score.ref > last.out",
         "score.sacrebleu": "sacrebleu score.ref -i score.hyp > last.out",
-        "import-torch": "python -c 'import torch'",
     }
     for name, command in commands.items():
         if not known(name):
-            record(name, median_of_three(command))
+            record(name, median_run(command))
 
 
 if __name__ == "__main__":
     record("rnnmt.versions", {name: version(name) for name in ("rnnmt", "torch")})
     run("rnnmt preprocess train.en train.de --valid valid.en valid.de --vocab-size 8000", "last.log")
     train("rnnmt", "", TRAINING_SECONDS)
-    train("rnnmt-rnnsearch", REFERENCE_SIZE, min(120, TRAINING_SECONDS))  # for its speed alone
+    if "opennmt" in os.environ.get("PEERS", "opennmt"):
+        train("rnnmt-rnnsearch", REFERENCE_SIZE, min(120, TRAINING_SECONDS))  # for its speed alone
     translate = f"rnnmt translate -m rnnmt --threads {THREADS} --beam {{beam}} {{source}} > {{output}}"
-    time_decoder("rnnmt", translate, "en")
+    call = f"python {shlex.quote(str(Path(__file__).with_name('call.py')))} rnnmt test.en"
+    for kernels in library.available()[:-1] or ["generic"]:
+        time_decoder(f"rnnmt-{kernels}", f"env RNNMT_KERNELS={kernels} {translate}", "en")
+        time_calls(f"rnnmt-{kernels}", f"env RNNMT_KERNELS={kernels} {call}")
+    time_decoder("rnnmt-plain", f"{translate} --plain", "en")
     time_decoder("rnnmt-float32", f"{translate} --precision float32", "en")
     time_scoring()

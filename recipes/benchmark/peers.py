@@ -1,7 +1,9 @@
-"""Train and time OpenNMT-py and Marian. Runs in the peers' environment, in the benchmark's folder."""
+"""Train and time OpenNMT-py, Marian and CTranslate2. Runs in the peers' environment, in the benchmark's folder."""
 
 import json
+import os
 import re
+import shlex
 import shutil
 import statistics
 from collections import Counter
@@ -9,7 +11,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 import sentencepiece
-from measure import THREADS, TRAINING_SECONDS, Failed, known, record, run, time_decoder
+from measure import THREADS, TRAINING_SECONDS, Failed, known, record, run, time_calls, time_decoder
+
+HERE = Path(__file__).parent
+PEERS = os.environ.get("PEERS", "marian marian-tuned opennmt ctranslate2").split()
 
 OPENNMT = """-save_data opennmt/data -src_vocab opennmt/vocab -share_vocab -overwrite -config opennmt.json"""
 OPENNMT_TRAINING = """
@@ -18,6 +23,15 @@ OPENNMT_TRAINING = """
     -optim adam -learning_rate 0.002 -max_grad_norm 5 -seed 1 -train_steps 100000
     -batch_type tokens -batch_size 2048 -normalization tokens -bucket_size 32768 -num_workers 0
     -save_model opennmt/model -save_checkpoint_steps 20 -keep_checkpoint 2 -report_every 20"""
+# CTranslate2 runs no recurrent model, so it gets Transformer-Tiny (Wu et al. 2021).
+TRANSFORMER_TRAINING = """
+    -encoder_type transformer -decoder_type transformer -self_attn_type scaled-dot -position_encoding
+    -enc_layers 4 -dec_layers 4 -heads 4 -hidden_size 128 -word_vec_size 128 -transformer_ff 256
+    -share_embeddings -share_decoder_embeddings -dropout 0 -attention_dropout 0 -label_smoothing 0.1
+    -param_init 0 -param_init_glorot -optim adam -adam_beta2 0.98 -decay_method noam -learning_rate 0.6
+    -warmup_steps 300 -max_grad_norm 1 -seed 1 -train_steps 100000
+    -batch_type tokens -batch_size 1024 -normalization tokens -bucket_size 32768 -num_workers 0
+    -save_model transformer/model -save_checkpoint_steps 20 -keep_checkpoint 2 -report_every 20"""
 MARIAN = f"--vocabs marian.yml marian.yml --cpu-threads {THREADS}"
 MARIAN_TRAINING = """
     --type s2s --dim-emb 256 --dim-rnn 256 --tied-embeddings-all --layer-normalization
@@ -66,17 +80,41 @@ def fresh_folder(name: str) -> None:
     Path(name).mkdir()
 
 
-def opennmt() -> None:
-    if not known("opennmt.train"):
-        fresh_folder("opennmt")
+def train_in_opennmt(name: str, settings: str) -> Path:
+    """Returns the last checkpoint that is whole."""
+    if not known(f"{name}.train"):
+        fresh_folder(name)
+        Path("opennmt").mkdir(exist_ok=True)
         corpus = {"path_src": "train.en.bpe", "path_tgt": "train.de.bpe"}
         Path("opennmt.json").write_text(json.dumps({"data": {"corpus_1": corpus}}))
         run(f"onmt_build_vocab {OPENNMT} -n_sample -1", "last.log")
-        train("opennmt", f"onmt_train {OPENNMT} {OPENNMT_TRAINING}", r"/ *(\d+) tok/s", start_up=10)
-    saved = sorted(Path("opennmt").glob("model_step_*.pt"), key=lambda path: path.stat().st_mtime)
-    whole = [path for path in saved if path.stat().st_size > 0.99 * saved[0].stat().st_size]
+        train(name, f"onmt_train {OPENNMT} {settings}", r"/ *(\d+) tok/s", start_up=10)
+    saved = sorted(Path(name).glob("model_step_*.pt"), key=lambda path: path.stat().st_mtime)
+    return [path for path in saved if path.stat().st_size > 0.99 * saved[0].stat().st_size][-1]
+
+
+def opennmt() -> None:
+    model = train_in_opennmt("opennmt", OPENNMT_TRAINING)
     options = "-batch_size 64 -length_penalty avg -output {output} -beam_size {beam} -src {source}"
-    time_decoder("opennmt", f"onmt_translate -model {whole[-1]} {options}", "en.bpe")
+    time_decoder("opennmt", f"onmt_translate -model {model} {options}", "en.bpe")
+
+
+def ctranslate2() -> None:
+    model = train_in_opennmt("transformer", TRANSFORMER_TRAINING)
+    options = "--output_dir ctranslate2 --quantization int8 --unsafe_deserialization --force"
+    run(f"ct2-opennmt-py-converter --model_path {model} {options}", "last.log")
+    limits = " ".join(
+        f"{name}=AVX2" for name in ("CT2_FORCE_CPU_ISA", "ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS")
+    )
+    features = Path("/proc/cpuinfo").read_text().split()
+    beyond_avx2 = {"avx512f", "avx_vnni"} & set(features)
+    for name, variables in {
+        "ctranslate2": "",
+        **({"ctranslate2-avx2": limits} if beyond_avx2 else {}),
+    }.items():
+        command = f"env {variables} python {shlex.quote(str(HERE / 'ct2.py'))}"
+        time_decoder(name, command + " {beam} {source} > {output}", "en")
+        time_calls(name, f"{command} call test.en")
 
 
 def write_marian_shortlist() -> None:
@@ -98,11 +136,14 @@ def write_marian_shortlist() -> None:
 def marian() -> None:
     if not known("marian.train"):
         fresh_folder("marian")
-        write_marian_shortlist()
         train("marian", f"pymarian train {MARIAN} {MARIAN_TRAINING}", r"([\d.]+) words/s")
     plain = f"{MARIAN_DECODING} --models marian/model.npz"
-    shortlist = "--shortlist marian/lex.s2t 100 100"
     time_decoder("marian", plain, "en.bpe")
+    if "marian-tuned" not in PEERS:
+        return
+    shortlist = "--shortlist marian/lex.s2t 100 100"
+    if not known("marian-packed8.one"):
+        write_marian_shortlist()
     time_decoder("marian-shortlist", f"{plain} {shortlist}", "en.bpe")
     time_decoder("marian-packed8", f"{plain} {shortlist} --optimize --gemm-type packed8", "en.bpe")
     try:
@@ -115,6 +156,7 @@ def marian() -> None:
 if __name__ == "__main__":
     if not known("peers.versions"):
         cut_into_subwords()
-        record("peers.versions", {name: version(name) for name in ("OpenNMT-py", "pymarian")})
-    marian()
-    opennmt()
+        record("peers.versions", {name: version(name) for name in ("OpenNMT-py", "pymarian", "ctranslate2")})
+    for peer in (marian, opennmt, ctranslate2):
+        if peer.__name__ in PEERS:
+            peer()

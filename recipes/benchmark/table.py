@@ -8,8 +8,12 @@ from measure import THREADS, TRAINING_SECONDS, known, recall
 
 SYSTEMS = {
     "rnnmt": "rnnmt",
+    **{f"rnnmt-{name}": f"rnnmt, {name}" for name in ("avx512", "avxvnni", "avx2", "neon", "generic")},
+    "rnnmt-plain": "rnnmt, `--plain`",
     "rnnmt-float32": "rnnmt, `--precision float32`",
     "rnnmt-rnnsearch": "rnnmt, `rnnsearch`",
+    "ctranslate2": "CTranslate2",
+    "ctranslate2-avx2": "CTranslate2, avx2",
     "opennmt": "OpenNMT-py",
     "marian": "Marian",
     "marian-shortlist": "Marian, shortlist",
@@ -24,12 +28,13 @@ COLUMNS = {  # the job, its figure and the format
     "beam 5, s": ("beam", "seconds", ".1f"),
     "greedy, s": ("greedy", "seconds", ".1f"),
     "one line, s": ("one", "seconds", ".2f"),
+    "one call, ms": ("call", "milliseconds", ".1f"),
     "beam 5, MB": ("beam", "megabytes", ",.0f"),
 }
 
 
 def cell(system: str, job: str, key: str, spec: str) -> str:
-    """A figure, and for a speed how many times the faster peer's it is."""
+    """A figure, and for a speed how many times the faster recurrent peer's it is."""
     if not known(f"{system}.{job}"):
         return ""
     value = recall(f"{system}.{job}")[key]
@@ -50,15 +55,11 @@ if __name__ == "__main__":
     rows = [
         [title, *(cell(system, *column) for column in COLUMNS.values())] for system, title in SYSTEMS.items()
     ]
-    print(markdown_table(["system", *COLUMNS], rows))
+    print(markdown_table(["system", *COLUMNS], [row for row in rows if any(row[1:])]))
     for system, title in SYSTEMS.items():
         if known(f"{system}.failure"):
             print(f"{title} was not timed: {recall(f'{system}.failure')['cause']}")
-    seconds = {name: recall(name)["seconds"] for name in ("import-torch", "score.rnnmt", "score.sacrebleu")}
-    print(
-        "`import torch` {:.2f} s; scoring 2,000 lines {:.2f} s, with sacrebleu {:.2f} s.".format(
-            *seconds.values()
-        )
-    )
+    seconds = {name: recall(name)["seconds"] for name in ("score.rnnmt", "score.sacrebleu")}
+    print("Scoring 2,000 lines {:.2f} s, with sacrebleu {:.2f} s.".format(*seconds.values()))
     versions = ", ".join(map(" ".join, (recall("rnnmt.versions") | recall("peers.versions")).items()))
     print(f"{machine()}, {THREADS} threads, {TRAINING_SECONDS} s of training; {versions}.")

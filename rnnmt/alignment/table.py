@@ -66,6 +66,11 @@ class Table:
         linked[explained == 0] = 0
         return Evidence(linked, unlinked, (explained > 0).sum(1), (given > 0).sum(1))
 
+    def chances(self, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
+        """[target, source]: the probability of each target item of one pair, given each source item."""
+        given, explained = np.array([source]), np.array([target])
+        return self.evidence(self.lookup(given, explained), given, explained, 0).linked[0]
+
     def without_rare_entries(self, least: float) -> "Table":
         kept = self.counts >= min(least, self.counts.max())
         return dataclasses.replace(

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from rnnmt.cli.flags import Unescape, switch
+from rnnmt.cli.flags import Command, Group, Unescape, switch
 from rnnmt.cli.output import emit, note
 from rnnmt.text import moses
 from rnnmt.text.arrivals import arrivals
@@ -17,7 +17,7 @@ File = Annotated[str, typer.Argument(metavar="[FILE]", help="Default: stdin.", s
 Language = Annotated[str, typer.Option(help="Language code.")]
 Lowercase = Annotated[bool, switch("--lowercase", "Lowercase the output.")]
 
-bpe = typer.Typer(help="Learn, apply and undo byte-pair encoding, with the @@ marker.")
+bpe = typer.Typer(cls=Group, help="Learn, apply and undo byte-pair encoding, with the @@ marker.")
 
 
 def _filter(file: str, change: Callable[[str], str], lowercase: bool = False) -> None:
@@ -48,7 +48,7 @@ def detokenize(
     _filter(file, change, lowercase)
 
 
-@bpe.command()
+@bpe.command(cls=Command)
 def learn(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="CODES", help="File to write.")],
     files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="Default: stdin.")] = None,
@@ -61,7 +61,7 @@ def learn(
     note(f"Wrote {output}: {size:,} tokens.")
 
 
-@bpe.command()
+@bpe.command(cls=Command)
 def apply(
     codes: Annotated[Path, typer.Argument(metavar="CODES", help="From bpe learn.")], file: File = "-"
 ) -> None:
@@ -72,7 +72,7 @@ def apply(
     _filter(file, lambda line: apply(line, subwords))
 
 
-@bpe.command()
+@bpe.command(cls=Command)
 def undo(file: File = "-") -> None:
     """Join subwords into words."""
     from rnnmt.text.bpe import undo

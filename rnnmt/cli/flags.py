@@ -3,36 +3,32 @@
 import dataclasses
 import functools
 import inspect
-import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated, Any, get_origin
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from rnnmt.errors import UsageError
 from rnnmt.options import Options, Spec, alternatives, flag
 
-Models = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--model", "-m", metavar="DIR", rich_help_panel="Model",
-        help="Model folder; repeat for an ensemble. Default: $RNNMT_MODEL, or else ./model.",
-    ),
-]  # fmt: skip
-Weights = Annotated[
-    str | None,
-    typer.Option(metavar="W,W...", help="The ensemble's weights. Default: equal.", rich_help_panel="Model"),
-]
-
-Command = Callable[..., None]
+Function = Callable[..., None]
 
 
-def parse_weights(text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(number) for number in text.replace(",", " ").split()]
-    except ValueError:
-        raise UsageError(f"--weights must be numbers joined by commas, not {text!r}") from None
+class _PlainHelp:
+    """typer would print `<bool>` beside `--help`."""
+
+    def get_help_option(self, context: Any) -> Any:
+        if option := super().get_help_option(context):  # type: ignore[misc]
+            option.metavar = ""
+        return option
+
+
+class Command(_PlainHelp, TyperCommand):
+    pass
+
+
+class Group(_PlainHelp, TyperGroup):
+    pass
 
 
 def switch(name: str, help: str, group: str | None = None) -> Any:
@@ -66,14 +62,14 @@ def _parameter(field: dataclasses.Field[Any], show_default: bool) -> inspect.Par
 
 def with_options(
     *classes: type[Options], derived: tuple[str, ...] = (), without: tuple[str, ...] = ()
-) -> Callable[[Command], Command]:
+) -> Callable[[Function], Function]:
     """Give a command a flag for each option. Its `**given` receives only those that the user set.
 
     Options in `derived` have no fixed default to show.
     """
     fields = [field for each in classes for field in dataclasses.fields(each) if field.name not in without]
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: Function) -> Function:
         @functools.wraps(command)
         def run(**values: Any) -> None:
             unset = {field.name for field in fields if values[field.name] is None}
@@ -88,8 +84,3 @@ def with_options(
         return run
 
     return decorate
-
-
-def is_leader() -> bool:
-    """Under torchrun only the first process reports."""
-    return os.environ.get("RANK", "0") == "0" or os.environ.get("WORLD_SIZE", "1") == "1"

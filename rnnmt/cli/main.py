@@ -3,47 +3,11 @@
 import io
 import logging
 import sys
-from typing import Annotated
 
-import typer
-
-import rnnmt
-from rnnmt.cli import align, export, filters, info, preprocess, rescore, score, serve, train, translate
-from rnnmt.cli.flags import switch
+from rnnmt.cli import translate
 from rnnmt.cli.output import Notes, note
+from rnnmt.cli.quick import parse
 from rnnmt.errors import RnnmtError
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    preprocess.preprocess,
-    train.train,
-    translate.translate,
-    score.score,
-    align.align,
-    rescore.rescore,
-    info.info,
-    export.export,
-    serve.serve,
-):
-    app.command()(command)
-app.command(rich_help_panel="Filters")(filters.tokenize)
-app.command(rich_help_panel="Filters")(filters.detokenize)
-app.add_typer(filters.bpe, name="bpe", rich_help_panel="Filters")
-
-
-@app.callback(invoke_without_command=True)
-def root(
-    context: typer.Context,
-    version: Annotated[bool, switch("--version", "Show the version.")] = False,
-) -> None:
-    """Recurrent neural machine translation: preprocess, train, translate, score, align."""
-    if version or not context.invoked_subcommand:
-        print(f"rnnmt {rnnmt.__version__}" if version else context.get_help())
-        raise typer.Exit
 
 
 class _Closed(io.TextIOBase):
@@ -60,6 +24,15 @@ def _is_out_of_memory(error: Exception) -> bool:
     return own_type or any(each in str(error) for each in words)
 
 
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["translate"] and (parsed := parse(arguments[1:], translate.OPTIONS)):
+        translate.translate(*parsed)
+        return 0
+    from rnnmt.cli.app import dispatch
+
+    return dispatch(arguments)
+
+
 def run(arguments: list[str]) -> int:
     """Carry out a command line, and return its exit code."""
     logger, handler = logging.getLogger("rnnmt"), Notes()
@@ -68,13 +41,11 @@ def run(arguments: list[str]) -> int:
     try:
         if sys.stdout is None:
             sys.stdout = _Closed()
-        code = app(arguments, prog_name="rnnmt", standalone_mode=False) or 0
+        code = _dispatch(arguments)
         sys.stdout.flush()
         return code
     except RnnmtError as error:
         message, code = str(error), error.exit_code
-    except typer.TyperException as error:
-        message, code = " ".join(error.format_message().split()), error.exit_code
     except BrokenPipeError:  # of stdout: `note` keeps stderr's to itself
         return 0
     except OSError as error:

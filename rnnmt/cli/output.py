@@ -3,12 +3,11 @@
 import contextlib
 import json
 import logging
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
-
-from rnnmt.cli.flags import is_leader
 
 _LINE_BREAKING = re.compile("[\x7f-\x9f\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -65,6 +64,11 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
             ).rstrip()
         )
     return lines
+
+
+def is_leader() -> bool:
+    """Under torchrun only the first process reports."""
+    return os.environ.get("RANK", "0") == "0" or os.environ.get("WORLD_SIZE", "1") == "1"
 
 
 class Notes(logging.Handler):

@@ -2,9 +2,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from rnnmt.cli.flags import Models, Plain, Unescape, Weights, parse_weights, switch, with_options
+from rnnmt.cli.flags import Plain, Unescape, switch, with_options
 from rnnmt.cli.output import emit, to_json
-from rnnmt.config import Hardware, Ranking
+from rnnmt.config import Hardware, ModelOptions, Ranking
 from rnnmt.errors import UsageError
 from rnnmt.formats import nbest
 from rnnmt.text.lines import check_one_stdin, chunks, display_name, read_columns, read_lines
@@ -13,12 +13,10 @@ if TYPE_CHECKING:
     from rnnmt.results import ForcedScore
 
 
-@with_options(Ranking, Hardware)
+@with_options(ModelOptions, Ranking, Hardware)
 def rescore(
     source: Annotated[str, typer.Argument(metavar="SRC", help="Source text.")],
     target: Annotated[str, typer.Argument(metavar="TGT", help="Translations, or an n-best list.")],
-    model: Models = None,
-    weights: Weights = None,
     from_nbest: Annotated[
         bool, switch("--from-nbest", "TGT is an n-best list: add a feature and rank by it.")
     ] = False,
@@ -47,7 +45,8 @@ def rescore(
     from rnnmt.translate.pipeline import Pipeline
     from rnnmt.translate.rescoring import Rescorer
 
-    engine = Engine.open(model or [], parse_weights(weights), Hardware.among(given))
+    models = ModelOptions.among(given)
+    engine = Engine.open(models.model or [], models.shares, Hardware.among(given))
     rescorer = Rescorer(engine, Pipeline(engine))
     if from_nbest:
         for entry, one in rescorer.rerank(lists, ranking, plain, unescape):

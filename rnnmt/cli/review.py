@@ -11,12 +11,14 @@ from rnnmt.text.cleaning import clean
 
 
 class Review(ExitStack):
-    def __init__(self, report: Path | None) -> None:
+    def __init__(self, report: str | None) -> None:
         super().__init__()
         self._file = (
             sys.stdout
-            if str(report) == "-"
-            else report and self.enter_context(report.open("w", 1, "utf-8", "backslashreplace", "\n"))
+            if report == "-"
+            else None
+            if report is None
+            else self.enter_context(Path(report).open("w", 1, "utf-8", "backslashreplace", "\n"))  # noqa: SIM115
         )
         self.origins: Counter[str] = Counter()
         self.flagged = 0

@@ -4,8 +4,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import rnnmt
-from rnnmt.cli.flags import is_leader, with_options
-from rnnmt.cli.output import note
+from rnnmt.cli.flags import with_options
+from rnnmt.cli.output import is_leader, note
 from rnnmt.config import LearningConfig, ModelConfig, TrainOptions
 
 if TYPE_CHECKING:

@@ -2,16 +2,14 @@ import dataclasses
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import typer
-
-from rnnmt.cli.flags import Models, Weights, parse_weights, with_options
 from rnnmt.cli.output import emit, note, progress_bar, to_json
 from rnnmt.cli.review import Review
-from rnnmt.config import DocumentOptions, Hardware, SearchOptions
+from rnnmt.config import DocumentOptions, Hardware, ModelOptions, SearchOptions
 from rnnmt.errors import UsageError
 from rnnmt.formats import nbest
+from rnnmt.options import Options, about
 from rnnmt.results import Translation
 from rnnmt.text.arrivals import arrivals
 from rnnmt.text.lines import read_lines, read_text, writing
@@ -22,40 +20,33 @@ if TYPE_CHECKING:
 Format = Literal["text", "moses", "jsonl"]
 
 
-@with_options(DocumentOptions, SearchOptions, Hardware)
-def translate(
-    file: Annotated[
-        str,
-        typer.Argument(
-            metavar="[FILE]", help="Text, .po, .pot or XLIFF. Default: stdin.", show_default=False
-        ),
-    ] = "-",
-    output: Annotated[
-        str,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Default: stdout.",
-            show_default=False,
-            rich_help_panel="Files",
-        ),
-    ] = "-",
-    model: Models = None,
-    weights: Weights = None,
-    format: Annotated[
-        Format | None, typer.Option(help="Default: text, or moses with --nbest.", rich_help_panel="Output")
-    ] = None,
-    report: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Write each line's confidence and flags.", rich_help_panel="Faithfulness"
-        ),
-    ] = None,
-    **given: Any,
-) -> None:
-    """Translate raw text line by line, or fill in a gettext catalogue or an XLIFF file."""
-    options, document = SearchOptions.among(given), DocumentOptions.among(given)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Destination(Options):
+    """What only the command has."""
+
+    output: str = dataclasses.field(
+        default="-",
+        metadata=about("File to write; - is stdout.", "Files", metavar="FILE", flags=("--output", "-o")),
+    )
+    report: str | None = dataclasses.field(
+        default=None,
+        metadata=about("Write each line's confidence and flags.", "Faithfulness", metavar="FILE"),
+    )
+    format: Format | None = dataclasses.field(
+        default=None, metadata=about("Default: text, or moses with --nbest.", "Output")
+    )
+
+
+OPTIONS = (ModelOptions, Destination, DocumentOptions, SearchOptions, Hardware)
+
+
+def translate(file: str, given: dict[str, Any]) -> None:
+    options, document, models = (
+        SearchOptions.among(given),
+        DocumentOptions.among(given),
+        ModelOptions.among(given),
+    )
+    output, report, format = dataclasses.astuple(Destination.among(given))
     if format == "text" and (options.nbest or 1) > 1:
         raise UsageError("--format text has one translation a line: use moses or jsonl with --nbest")
 
@@ -67,9 +58,13 @@ def translate(
         raise UsageError("--format is for plain text: a catalogue or an XLIFF file keeps its own")
     if not is_document and document.redo_fuzzy:
         raise UsageError("--redo-fuzzy is for a catalogue or an XLIFF file")
-    if report and str(report) != "-" and report.resolve() in (Path(file).resolve(), Path(output).resolve()):
+    if (
+        report
+        and not report.startswith(("-", "/dev/"))
+        and Path(report).resolve() in {Path(each).resolve() for each in (file, output)}
+    ):
         raise UsageError(f"--report would overwrite {report}: give it a file of its own")
-    translator = Translator.load(model or [], weights=parse_weights(weights), **vars(Hardware.among(given)))
+    translator = Translator.load(models.model or [], weights=models.shares, **vars(Hardware.among(given)))
     with Review(report) as review:
         if is_document:
             _fill_in(translator, file, output, vars(options) | vars(document), review)

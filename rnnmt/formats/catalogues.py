@@ -88,7 +88,7 @@ def read_catalogue(path: PathLike, languages: Languages) -> Iterator[Unit]:
         catalogue = parse_po(decode(content, name)[0], name)
     header = catalogue.metadata
     direction = languages.direction(header.get("X-Source-Language"), header.get("Language"), name)
-    forms = plural_forms(header["Plural-Forms"], name) if has_rule(catalogue) else [[1], [2]]
+    forms = plural_forms(header["Plural-Forms"], name) if has_rule(catalogue) else [[1], [100]]
     one, many = (next((form for form, numbers in enumerate(forms) if n in numbers), 0) for n in (1, 100))
     for number, entry in enumerate(catalogue, 1):
         pairs = [(entry.msgid, entry.msgstr)]

@@ -9,7 +9,7 @@ from rnnmt.errors import RnnmtError
 from rnnmt.formats.document import Document
 from rnnmt.formats.units import Languages, Unit
 from rnnmt.options import PathLike
-from rnnmt.text.lines import FORMAT_BY_ENDING, display_name, format_by_content, format_by_name, open_bytes
+from rnnmt.text.lines import FORMAT_BY_ENDING, display_name, first_bytes, format_by_content, format_by_name
 
 # A module of this package and its function. Each is imported when it is needed.
 READERS = {
@@ -23,10 +23,9 @@ READERS = {
 
 def format_of(path: PathLike) -> str | None:
     """By its name, or else by how it begins."""
-    if (named := format_by_name(path)) or not os.path.isfile(path):
+    if named := format_by_name(path):
         return named
-    with open_bytes(path) as file:
-        start = file.read(1 << 14)
+    start = first_bytes(path)
     return format_by_content(start) or (
         "JSON Lines" if start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"') else None
     )

@@ -58,11 +58,9 @@ class VisibleText:
     limits: np.ndarray
 
     def bar(self, bars: Bars, sentences: np.ndarray, history: np.ndarray) -> None:
-        rows = np.arange(len(history))
-        for tokens in history.T:
-            rows = rows[(tokens[rows, None] == self.blank).any(1)]
-            if not len(rows):
-                return
+        if history.shape[1] and set(history[:, 0].tolist()).isdisjoint(self.blank):
+            return
+        rows = np.flatnonzero((history[:, :, None] == self.blank).any(2).all(1))
         bars.add(rows, END)
         for token in self.blank:
             bars.add(rows[self.limits[sentences[rows]] == history.shape[1] + 1], token)

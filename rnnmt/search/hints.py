@@ -12,7 +12,7 @@ _ORDER = 4
 
 
 class Hint(NamedTuple):
-    """Translations one after another, each between a start and an end token."""
+    """Translations one after another, each after a start token."""
 
     tokens: np.ndarray
     rewards: np.ndarray  # for each token: what every n-gram that ends there is worth

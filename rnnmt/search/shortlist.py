@@ -19,27 +19,40 @@ class Shortlist:
         size = min(table.frequencies.shape[1] for table in tables)  # without the slots that only some have
         distinct = {table.counts.tobytes(): table for table in tables}.values()
         sources, targets, counts = (
-            np.concatenate([getattr(table, name)[table.sources < len(vocabulary)] for table in distinct])
+            np.concatenate(
+                [
+                    getattr(table, name)[: table.sources.searchsorted(np.int32(len(vocabulary)))]
+                    for table in distinct
+                ]
+            )
             for name in ("sources", "targets", "counts")
         )
         self._always = np.zeros(size, bool)
         self._always[np.argsort(-np.bincount(targets, counts, size), kind="stable")[:_FREQUENT]] = True
         self._always[[*range(len(SPECIALS)), *vocabulary.blank]] = True
 
-        rare = np.flatnonzero(~self._always[targets])
-        by_source_then_count = sources[rare] + 1 / (2.0 + counts[rare].astype(float))
-        order = rare[np.argsort(by_source_then_count)]
-        sources, targets = sources[order], targets[order]
-        ranks = np.arange(len(order)) - np.searchsorted(sources, np.arange(size))[sources]
-        kept = ranks < _PER_TOKEN
-        # Every token also brings itself, for names and slots.
+        order = slice(None) if len(distinct) == 1 else np.argsort(sources, kind="stable")
+        self._entries = sources[order], targets[order], counts[order]
+        # Every token brings itself, for names and slots. The rest of its row is filled when it is first met.
         self._brings = np.repeat(np.arange(size, dtype=np.int32)[:, None], _PER_TOKEN + 1, 1)
-        self._brings[sources[kept], ranks[kept]] = targets[kept]
+        self._met = np.zeros(size, bool)
+
+    def _meet(self, tokens: np.ndarray) -> None:
+        sources, targets, counts = self._entries
+        new = np.fromiter(set(tokens[~self._met[tokens]].tolist()), sources.dtype)
+        for token, start, end in zip(
+            new, sources.searchsorted(new), sources.searchsorted(new + 1), strict=True
+        ):
+            likeliest = targets[start:end][np.argsort(-counts[start:end], kind="stable")]
+            kept = likeliest[~self._always[likeliest]][:_PER_TOKEN]
+            self._brings[token, : len(kept)] = kept
+        self._met[new] = True
 
     def candidates(self, sources: Sequence[Ids], extra: Sequence[np.ndarray | None] = ()) -> np.ndarray:
         """[sentences, n]: each sentence's own tokens and any `extra` ones in order, then padding."""
+        self._meet(ids := padded(sources))
         wanted = np.tile(self._always, (len(sources), 1))
-        np.put_along_axis(wanted, self._brings[padded(sources)].reshape(len(sources), -1), True, 1)
+        np.put_along_axis(wanted, self._brings[ids].reshape(len(sources), -1), True, 1)
         for row, more in enumerate(extra):
             if more is not None:
                 wanted[row, more] = True

@@ -44,12 +44,10 @@ def display_name(path: PathLike) -> str:
     return "stdin" if path == "-" else os.fspath(path)
 
 
-def read_lines(path: PathLike, refuse_formats: bool = False) -> Iterator[str]:
+def read_lines(path: PathLike) -> Iterator[str]:
     """Lines of a UTF-8 file, pipe (`-` is stdin) or compressed file, without their ends. Only LF ends one."""
     name = display_name(path)
     for number, raw in enumerate(_raw_lines(path), 1):
-        if number == 1 and refuse_formats and (kind := format_by_content(raw)):
-            raise _not_text(path, kind)
         if number == 1 and _looks_utf16(raw):
             raise RnnmtError(f"{name} is UTF-16: save it as UTF-8, or convert it with `iconv -f utf-16`")
         if number == 1 and not raw.endswith(b"\n") and b"\r" in raw.rstrip(b"\r"):
@@ -135,10 +133,18 @@ def format_by_content(start: bytes) -> str | None:
     return next((kind for kind, sign in _SIGNS.items() if re.match(sign, text)), None)
 
 
+def first_bytes(path: PathLike) -> bytes:
+    """Of a file that can be read twice; nothing of a pipe."""
+    if not os.path.isfile(path):
+        return b""
+    with open_bytes(path) as file:
+        return file.read(1 << 14)
+
+
 def read_text(path: PathLike) -> Iterator[str]:
     """As `read_lines`, where one sentence is expected on each line. A file in another format is refused."""
-    kind, start = format_by_name(path), b""
-    for number, line in enumerate(() if kind else read_lines(path, refuse_formats=True)):
+    kind, start = format_by_name(path) or format_by_content(first_bytes(path)), b""
+    for number, line in enumerate(() if kind else read_lines(path)):
         if number < _SNIFFED_LINES and (
             kind := format_by_content(start := start + line[:999].encode() + b"\n")
         ):

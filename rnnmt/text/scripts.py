@@ -11,10 +11,10 @@ UNSPACED = (
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0981-\u0df3\u200c\u200d"
 FIGURES = "²³¹¼½¾\u2070\u2074-\u2079\u2080-\u2089\u2150-\u215e"  # `\w` matches them, and `\d` does not
 _LETTER = rf"[^\W\d_{FIGURES}{UNSPACED}]"
+ANY_LETTER = re.compile(rf"[^\W\d_{FIGURES}]")
 
 # A run of letters in a spaced script. `@@ ` joins the pieces of a word that `bpe apply` has cut.
-WORD = re.compile(rf"{_LETTER}+(?:(?:[{_MARKS}]+|@@ (?=\w)){_LETTER}*)*")
-ANY_LETTER = re.compile(rf"[^\W\d_{FIGURES}]")
+WORD = re.compile(rf"(?:{_LETTER}++(?:[{_MARKS}]++|@@ (?={ANY_LETTER.pattern}))*+)++")
 _ASCII_WORD = re.compile("[a-z]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rnnmt.text.scripts import FIGURES, UNSPACED
+from rnnmt.text.scripts import FIGURES
 
 SLOT, FILLER = "\ufdd0", "\ufdd1"  # Unicode noncharacters. In a user's text they are themselves a span.
 MARKUP_CHARACTERS = "%{}<>" + SLOT + FILLER
@@ -28,7 +28,7 @@ class Span(NamedTuple):
         return self.kind != "term" and bool(re.search(_UNNAMED, self.text.replace("%%", "")))
 
 
-_W = rf"[^\W{UNSPACED}]"
+_W = "[0-9A-Za-z_\u00c0-\u024f\u0370-\u052f]"  # with Greek and Cyrillic, but no script that lacks spaces
 _START = rf"(?<!{_W})(?<![./+-])"
 _CONVERSION = (
     r"[-+#0']{0,5}(?:\d{1,4}|\*)?(?:\.(?:\d{1,4}|\*))?(?:(?:hh|ll|[hlLzjt])(?=[diouxXfeg]))?[A-Za-z@]"

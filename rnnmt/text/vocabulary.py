@@ -96,7 +96,7 @@ class Subwords(Vocabulary):
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
         pieces = self._processor.id_to_piece(list(range(len(SPECIALS), len(self._processor))))
         self._pieces = [*SPECIALS, *pieces]
-        self.tokens = [_unescape(piece) for piece in self._pieces]
+        self.tokens = _unescape("\n".join(self._pieces)).split("\n")
         self.blank = [index for index, piece in enumerate(self._pieces) if piece == _SPACE]
         self.barred = [PAD, UNKNOWN, START]
 

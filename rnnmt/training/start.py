@@ -52,6 +52,8 @@ def open_run(
         raise UsageError("--init and --model are the same folder: fine-tune into a new --model")
     resuming = MODEL_FOLDER.found_at(folder, options.force) and not options.force
     parent = None if options.init is None else StoredModel(Path(options.init))
+    if parent:
+        parent.weights()  # an export has none
     if parent and (differing := parent.codec.difference(corpus.codec)):
         raise RnnmtError(
             f"{parent.folder} and {corpus.folder} have different {differing}:"

@@ -16,6 +16,7 @@ from rnnmt.translate.loops import has_loop, without_loops
 from rnnmt.translate.segments import Sentence
 
 UNIT = re.compile(rf"{WORD.pattern}|\d+|\S")  # what a span can replace, or a tag enclose
+_SIGN_OF_INVENTION = re.compile(r"[%{}<>&$\\\]]")
 _SURE = 0.3  # the share of a word's links that makes it the translation of a stand-in
 
 
@@ -43,7 +44,8 @@ def first_draft(sentence: Sentence, found: Found, codec: Codec, habits: Habits) 
     size = len(codec.vocabulary)
     order = [token - size for token in found.tokens if token >= size] if sentence.spans else []
     draft = Draft(sentence, found, codec.decode(found.tokens), order, [])
-    _drop_inventions(draft, habits)
+    if sentence.spans or _SIGN_OF_INVENTION.search(draft.text):
+        _drop_inventions(draft, habits)
     if has_loop(draft.text, sentence.text, habits.doubled):
         draft.text = without_loops(draft.text, sentence.text, habits.doubled)
         draft.flags.append("repeat")

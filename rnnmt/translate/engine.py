@@ -63,6 +63,7 @@ class Engine:
         self.hardware = hardware
         self.codec = models[0].codec
         self.slots = min(model.config.slots for model in models)
+        self._length_ratio = max(model.length_ratio for model in models)
         self._loaded: dict[tuple[str, ...], _Loaded] = {}
         self._loading = threading.Lock()
         self._backends = functools.cache(self._load)
@@ -135,13 +136,16 @@ class Engine:
 
     def limit(self, query: Query, options: SearchOptions) -> int:
         """T. A slot, and the space before it, do not count."""
-        ratio = max(model.length_ratio for model in self.models)
-        own = options.max_output_length or default_limit(len(query.source), ratio)
+        own = options.max_output_length or default_limit(len(query.source), self._length_ratio)
         return min(MAX_TOKENS, own + (1 + bool(self.codec.vocabulary.blank)) * len(query.ordered))
 
     @staticmethod
     def approximates(options: SearchOptions) -> bool:
         return search_named(options.search).approximate and options.nbest is None and not options.trace
+
+    def is_rough(self, options: SearchOptions) -> bool:
+        """Whether a search's scores are less exact than the user asked for."""
+        return self.approximates(options) and self.hardware.precision == "auto"
 
     def search(
         self, queries: Sequence[Query], options: SearchOptions, bar_loops: bool = False
@@ -176,12 +180,20 @@ class Engine:
         most = 1
         if search.width and not options.trace:
             most = options.batch_size or min(_BATCH_SENTENCES, max(1, _BATCH_ROWS // search.width(options)))
-        return _in_batches(pool, run, [len(query.source) for query in queries], most)
+        return _in_batches(
+            pool,
+            run,
+            [len(query.source) for query in queries],
+            most,
+            [bool(query.ordered) for query in queries],
+        )
 
     def force(
         self, sources: Sequence[Ids], targets: Sequence[Ids], approximate: bool = False
     ) -> list[np.ndarray]:
         """For each pair, log-probabilities [models, target tokens + 1]."""
+        if not sources:
+            return []
         members, pool, _ = self._backends(approximate)
 
         def run(batch: list[int]) -> list[np.ndarray]:
@@ -213,10 +225,20 @@ def _in_batches(
     run: Callable[[list[int]], list[R]],
     lengths: Sequence[int],
     most: int = _BATCH_SENTENCES,
+    apart: Sequence[bool] = (),
 ) -> list[R]:
-    """`run` maps the indices of a batch to its results; they come back in the order of `lengths`."""
+    """`run` maps the indices of a batch to its results; they come back in the order of `lengths`.
+
+    Those that are set `apart` get batches of their own, so that their constraints slow no others.
+    """
     fair_share = max(_FEWEST_SENTENCES, math.ceil(len(lengths) / pool.workers))
-    batches = list(by_length(lengths, min(most, fair_share), _BATCH_TOKENS))
+    marks = apart or [False] * len(lengths)
+    kinds = [[index for index, mark in enumerate(marks) if mark == kind] for kind in (False, True)]
+    batches = [
+        [indices[place] for place in batch]
+        for indices in kinds
+        for batch in by_length([lengths[index] for index in indices], min(most, fair_share), _BATCH_TOKENS)
+    ]
     results: dict[int, R] = {}
     for batch, each in zip(batches, pool.map(run, batches), strict=True):
         results.update(zip(batch, each, strict=True))

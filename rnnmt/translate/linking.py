@@ -49,9 +49,8 @@ def link(
         else:
             joint = main_attention(model, heads)[:-1, :-1] + _ATTENTION_FLOOR
         if table := model.token_table:
-            given, explained = np.array([source.ids]), np.array([target.ids])
-            chances = table.evidence(table.lookup(given, explained), given, explained, 0).linked[0]
-            joint = joint * (np.where(given == UNKNOWN, _UNKNOWN_WORD, chances) + _TABLE_FLOOR)
+            chances = table.chances(source.ids, target.ids)
+            joint = joint * (np.where(np.array(source.ids) == UNKNOWN, _UNKNOWN_WORD, chances) + _TABLE_FLOOR)
 
         sentence = draft.sentence
         draft.sources = _in_text(source, line.masked[sentence.start : sentence.end], sentence.start)

@@ -1,5 +1,7 @@
 """Telling a model's loop from a repeat that belongs there."""
 
+import itertools
+import operator
 import re
 from collections.abc import Set
 
@@ -40,15 +42,13 @@ def _allowed(source: str) -> int:
 
 def has_loop(target: str, source: str, doubled: Set[str]) -> bool:
     words = _words(target)
-    if (
-        len(set(words)) < len(words)
-        and _repeat(words, 1, doubled)
-        and _repeat(words, _allowed(source), doubled)
-    ):
+    # Nearly every sentence is cleared by this: a loop has a word twice in a row, or a pair of words twice.
+    pairs = set(itertools.pairwise(words))
+    suspect = len(pairs) < len(words) - 1 or any(map(operator.eq, words, words[1:]))
+    if suspect and _repeat(words, 1, doubled) and _repeat(words, _allowed(source), doubled):
         return True
-    return (
-        max(map(len, words), default=0) > 20 and bool(_STUTTER.search(target)) and not _STUTTER.search(source)
-    )
+    long = max(map(len, words), default=0) > 20
+    return long and bool(_STUTTER.search(target)) and not _STUTTER.search(source)
 
 
 def without_loops(target: str, source: str, doubled: Set[str]) -> str:

@@ -1,4 +1,4 @@
-"""A translation, as a list of stages: protect, split, look up, search, repair, restore and review.
+"""A translation, as stages: protect, split, look up, search, steer, draft, repair, restore and review.
 
 Each works on ranges of the line, so nothing is lost between them. The output format is an input to none.
 """
@@ -25,7 +25,6 @@ from rnnmt.translate.resources import Aids
 from rnnmt.translate.restore import Restored, restore
 from rnnmt.translate.review import FLAGS, Reviewer, confidence
 from rnnmt.translate.segments import Segmenter, Sentence
-from rnnmt.translate.steering import hint_for
 
 if TYPE_CHECKING:
     from rnnmt.translate.memory import Memory
@@ -55,7 +54,7 @@ class Line:
     origin: str = "model"
     confidence: float = 1.0
     flags: Sequence[str] = ()
-    match: Match | None = None
+    matches: Sequence[Match] = ()  # from the memory, the best first
 
 
 class Pipeline:
@@ -77,7 +76,7 @@ class Pipeline:
         if aids.memory:
             self.look_up(lines, options, aids.memory, aids.contexts or [""] * len(lines))
         new = [line for line in lines if line.origin != "memory"]
-        for stage in (self.search, self.repair, self.restore, self.review):
+        for stage in (self.search, self.steer, self.draft, self.repair, self.restore, self.review):
             stage(new, options)
         return lines
 
@@ -114,43 +113,47 @@ class Pipeline:
     def look_up(
         self, lines: list[Line], options: SearchOptions, memory: "Memory", contexts: Sequence[str]
     ) -> None:
-        """A line that the memory has is done, unless that breaks the glossary. Near matches steer the others."""
+        """A line that the memory has is done, unless it lacks a required term. Others get near matches."""
         for line, context in zip(lines, contexts, strict=True):
-            text = clean(line.given, CLEANING)
+            text, given = clean(line.given, CLEANING), line.source.text
             found = memory.recall(text, context)
-            if found and all(
-                span.text in found[0]
-                for span in line.source.slots
-                if span.kind in ("term", "protected") and (span.original or options.protect)
-            ):
-                target, line.match = found
-                given = line.source.text
+            required = [span.text for span in line.source.slots if span.kind in ("term", "protected")]
+            if found and all(each in found[0] for each in required if options.glossary or options.protect):
                 before, after = given[: -len(given.lstrip())], given[len(given.rstrip()) :]
-                line.versions = [
-                    Version(before + target + after if options.keep_layout else clean(target), [], [])
-                ]
-                line.origin = "memory"
-            elif line.sentences and (matches := memory.similar(text, context)):
-                line.match = matches[0]
-                line.queries = [
-                    query._replace(
-                        hint=hint_for(sentence, matches, self._engine, self.protector, self.segmenter)
-                    )
-                    for sentence, query in zip(line.sentences, line.queries, strict=True)
-                ]
+                target = before + found[0] + after if options.keep_layout else clean(found[0])
+                line.versions, line.matches, line.origin = [Version(target, [], [])], [found[1]], "memory"
+            elif line.sentences:
+                line.matches = memory.similar(text, context)
 
     def search(self, lines: list[Line], options: SearchOptions) -> None:
-        """Barring loops would slow every search, so only a sentence that has looped is searched again."""
         outcomes = iter(self._engine.search([query for line in lines for query in line.queries], options))
         for line in lines:
             line.outcomes = [next(outcomes) for _ in line.queries]
             if not all(outcome.found for outcome in line.outcomes):
                 raise RnnmtError("the model gives no translation a finite probability: train it again")
+        if options.search == "exact":
+            self._explain_short_results(lines, options)
+
+    def steer(self, lines: list[Line], options: SearchOptions) -> None:
+        """Let near matches help."""
+        if steered := [line for line in lines if line.matches]:
+            from rnnmt.translate.steering import Steering
+
+            jobs = [
+                (*each, line.matches)
+                for line in steered
+                for each in zip(line.sentences, line.queries, line.outcomes, strict=True)
+            ]
+            outcomes = iter(Steering(self._engine, self.protector, self.segmenter).improve(jobs, options))
+            for line in steered:
+                line.outcomes = [next(outcomes) for _ in line.outcomes]
+
+    def draft(self, lines: list[Line], options: SearchOptions) -> None:
+        """Barring loops would slow every search, so only a sentence that has looped is searched again."""
+        for line in lines:
             line.drafts = [
                 self._drafts(*each, options) for each in zip(line.sentences, line.outcomes, strict=True)
             ]
-        if options.search == "exact":
-            self._explain_short_results(lines, options)
         looping = [
             (line.sentences[index], line.queries[index], drafts)
             for line in lines
@@ -221,7 +224,7 @@ class Pipeline:
 
     def review(self, lines: list[Line], options: SearchOptions) -> None:
         """Confidence is the model's own, so the rewards of a hint are taken out again."""
-        steered = [draft for line in lines if line.match for each in line.versions for draft in each.drafts]
+        steered = [draft for line in lines if line.matches for each in line.versions for draft in each.drafts]
         pairs = [draft.sentence.ids for draft in steered], [draft.found.tokens for draft in steered]
         for draft, each in zip(
             steered, self._engine.force(*pairs, self._engine.approximates(options)), strict=True

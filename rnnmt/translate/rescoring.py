@@ -7,11 +7,10 @@ from rnnmt.config import Ranking
 from rnnmt.formats import nbest
 from rnnmt.results import ForcedScore
 from rnnmt.text import moses
-from rnnmt.text.cleaning import CLEANING, clean
 from rnnmt.text.lines import chunks
+from rnnmt.text.vocabulary import Ids
 from rnnmt.translate.engine import Engine, check_length
 from rnnmt.translate.pipeline import Pipeline
-from rnnmt.translate.protect import mask_target
 
 logger = logging.getLogger("rnnmt")
 
@@ -46,21 +45,19 @@ class Rescorer:
             targets = [moses.unescape(target) for target in targets]
         else:
             self._warn_of_escapes(sources, targets)
-        codec, slots = self._engine.codec, [[""]] * len(sources)
+        codec, pipeline = self._engine.codec, self._pipeline
+        pairs: list[tuple[Ids, Ids, list[str]]]
         if plain or not self._engine.slots:
-            source_ids, target_ids = codec.encode(sources, "source"), codec.encode(targets, "target")
+            pairs = [
+                (*ids, [])
+                for ids in zip(codec.encode(sources, "source"), codec.encode(targets, "target"), strict=True)
+            ]
         else:
-            source_ids, target_ids, slots = [], [], []
-            protector = self._pipeline.protector
-            for source, target in zip(sources, targets, strict=True):
-                pair = mask_target(protector.protect(clean(source, CLEANING)), clean(target, CLEANING))
-                fills = self._pipeline.segmenter.fills(pair.source.slots)
-                text = protector.speller.respell(pair.source.masked)[0]
-                source_ids.append(codec.encode_masked(text, "source", fills).ids)
-                target_ids.append(
-                    codec.encode_masked(pair.target, "target", [fills[n] for n in pair.order]).ids
-                )
-                slots.append([span.text for span in pair.source.slots])
+            pairs = [
+                pipeline.segmenter.encode_pair(*pair, pipeline.protector)
+                for pair in zip(sources, targets, strict=True)
+            ]
+        source_ids, target_ids, slots = zip(*pairs, strict=True) if pairs else ((), (), ())
         for number, *sides in zip(numbers, source_ids, target_ids, strict=True):
             check_length(max(sides, key=len), number)
         scores = []

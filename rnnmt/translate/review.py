@@ -35,7 +35,7 @@ class Reviewer:
         shorter, longer = sorted([len(target), self._model.length_ratio * len(source)])
         if len(target) >= limit or longer > _LENGTH_FACTOR * shorter + _LENGTH_SLACK:
             yield "length"
-        if any(usual and usual.isdisjoint(target) for usual in map(self._translations, source)):
+        if any(map(set(target).isdisjoint, filter(None, map(self._translations, source)))):
             yield "untranslated"
         if draft.sentence.cut:
             yield "cut"

@@ -1,8 +1,7 @@
 """The pipeline's lines as `Translation`s: with tokens and exact scores."""
 
+import operator
 from collections.abc import Sequence
-
-import numpy as np
 
 from rnnmt.alignment.links import Link
 from rnnmt.config import SearchOptions
@@ -12,21 +11,21 @@ from rnnmt.translate.engine import Engine
 from rnnmt.translate.pipeline import Line
 
 
-def _logprobs(drafts: Sequence[Draft], engine: Engine, options: SearchOptions) -> list[np.ndarray]:
-    """Each model's log-probability of each draft. The search's own will do if it is that, and exact."""
-    rough = len(engine.models) > 1 or (engine.approximates(options) and engine.hardware.precision == "auto")
-    again = [
-        index
-        for index, draft in enumerate(drafts)
-        if rough or ("forced" in draft.flags and not options.nbest)
-    ]
-    logprobs = [np.array([draft.found.logprob]) for draft in drafts]
-    if again:
+def _logprobs(
+    drafts: Sequence[Draft], engine: Engine, options: SearchOptions, exact: bool
+) -> list[list[float]]:
+    """Each model's log-probability of each draft. The search's own will do if it is that, and exact enough."""
+    logprobs = [[draft.found.logprob] * len(engine.models) for draft in drafts]
+    if exact:
+        rough = len(engine.models) > 1 or engine.is_rough(options)
+        again = [
+            i for i, draft in enumerate(drafts) if rough or ("forced" in draft.flags and not options.nbest)
+        ]
         forced = engine.force(
             [drafts[i].sentence.ids for i in again], [drafts[i].found.tokens for i in again]
         )
         for index, each in zip(again, forced, strict=True):
-            logprobs[index] = each.sum(1).astype(float)
+            logprobs[index] = each.sum(1).tolist()
     return logprobs
 
 
@@ -39,18 +38,15 @@ def translations(
 ) -> list[Translation]:
     """`links` has an entry for each version of each line. Without `exact`, scores are the search's own."""
     drafts = [draft for line in lines for version in line.versions for draft in version.drafts]
-    each_draft = iter(
-        _logprobs(drafts, engine, options)
-        if exact
-        else (np.full(len(engine.models), one.found.logprob) for one in drafts)
-    )
+    each_draft = iter(_logprobs(drafts, engine, options, exact))
     each_links = iter(links or ())
     results = []
     for line in lines:
         hypotheses = []
         for version in line.versions:
-            by_model = sum((next(each_draft) for _ in version.drafts), np.zeros(len(engine.models)))
-            logprob = float(by_model @ engine.weights)
+            own = [next(each_draft) for _ in version.drafts] or [[0.0] * len(engine.models)]
+            by_model = own[0] if len(own) == 1 else [sum(each) for each in zip(*own, strict=True)]
+            logprob = sum(map(operator.mul, by_model, engine.weights))
             tokens = [
                 token
                 for draft in version.drafts
@@ -64,7 +60,7 @@ def translations(
                     logprob=logprob,
                     score=options.rank(logprob, len(tokens)),
                     tokens=tokens,
-                    model_logprobs=by_model.tolist(),
+                    model_logprobs=by_model,
                     links=next(each_links, None),
                 )
             )
@@ -80,7 +76,7 @@ def translations(
                 origin=line.origin,
                 confidence=line.confidence,
                 flags=list(line.flags),
-                match=line.match,
+                match=line.matches[0] if line.matches else None,
             )
         )
     return results

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rnnmt.config import MAX_TOKENS, SearchOptions
+from rnnmt.text.cleaning import CLEANING, clean
 from rnnmt.text.codec import Codec
 from rnnmt.text.scripts import ANY_LETTER
 from rnnmt.text.sentences import sentence_starts
@@ -15,7 +16,7 @@ from rnnmt.text.spans import FILLER, Span, overwrite
 from rnnmt.text.splitting import split_line
 from rnnmt.text.tags import is_block
 from rnnmt.text.vocabulary import UNKNOWN, Ids
-from rnnmt.translate.protect import Protected, Protector
+from rnnmt.translate.protect import Protected, Protector, mask_target
 
 _WELL_BEYOND = 1.5  # times the longest source that was trained on
 _MOST_SPANS = 6  # in a sentence, for a model without slots
@@ -148,6 +149,16 @@ class Segmenter:
                 sentence.ids = self._codec.encode_masked(
                     sentence.text, "source", self.fills(sentence.spans)
                 ).ids
+
+    def encode_pair(self, source: str, target: str, protector: Protector) -> tuple[Ids, Ids, list[str]]:
+        """A source and a given translation, with their spans as in translating; and the text of each slot."""
+        pair = mask_target(protector.protect(clean(source, CLEANING)), clean(target, CLEANING))
+        fills, text = self.fills(pair.source.slots), protector.speller.respell(pair.source.masked)[0]
+        return (
+            self._codec.encode_masked(text, "source", fills).ids,
+            self._codec.encode_masked(pair.target, "target", [fills[number] for number in pair.order]).ids,
+            [span.text for span in pair.source.slots],
+        )
 
     def fills(self, spans: Sequence[Span]) -> list[Ids]:
         """What the model reads for each span: a slot while there are any, and then a stand-in."""

@@ -68,7 +68,7 @@ def test_ctrl_c_during_start_up_is_quiet(tmp_path):
 
 def test_only_an_allocators_error_is_out_of_memory(cli, monkeypatch):
     def fail_with(error):
-        monkeypatch.setattr(main, "app", lambda *_, **__: (_ for _ in ()).throw(error))
+        monkeypatch.setattr(main, "_dispatch", lambda *_, **__: (_ for _ in ()).throw(error))
         return cli("train")
 
     import torch

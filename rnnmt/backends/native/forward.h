@@ -3,7 +3,7 @@
 
 enum { MOST_LAYERS = 16 };
 
-typedef struct { Linear input, state; } Lstm; /* the input's bias is the sum of both */
+typedef struct { Linear input, state; } Lstm; /* the state's bias is the sum of both */
 typedef struct { Lstm directions[2]; Linear projection; const float *norm; } EncoderLayer;
 typedef struct {
     Lstm lstm;
@@ -36,10 +36,10 @@ TARGET static void resize(Linear layer, const float *inputs, long rows, long siz
 TARGET static void embed(const Model *m, Linear entry, const int64_t *tokens, long rows, Scratch *s, float *out) {
     for (long r = 0; r < rows; r++) {
         const word *row = m->table + tokens[r] * words_of(m->embedding);
-        const int8_t *restrict bytes = (const int8_t *)(row + WEIGHTS);
         float *restrict place = (entry.panels ? s->other : out) + r * m->embedding;
         float scale = ((const float *)row)[SCALE] * sqrtf(m->real_embedding);
-        for (long i = 0; i < m->embedding; i++) place[i] = bytes[i] * scale;
+        const int8_t *restrict bytes = (const int8_t *)(row + WEIGHTS);
+        for (long i = 0, size = m->embedding; i < size; i++) place[i] = bytes[i] * scale;
     }
     if (entry.panels) resize(entry, s->other, rows, m->size, s, out);
 }
@@ -54,8 +54,8 @@ TARGET static void read_sources(const Model *m, Lstm lstm, int backward, const f
         while (lengths[count - 1] <= t) count--;
 #define PLACE(r) (starts[r] + (backward ? lengths[r] - 1 - t : t))
         for (long r = 0; r < count; r++) memcpy(s->stream + r * m->size, stream + PLACE(r) * m->size, 4 * m->size);
-        linear(lstm.input, s->stream, count, &s->quantized, 0, s->wide);
-        linear(lstm.state, s->hidden, count, &s->quantized, 1, s->wide);
+        linear(lstm.state, s->hidden, count, &s->quantized, 0, s->wide);
+        linear(lstm.input, s->stream, count, &s->quantized, 1, s->wide);
         for (long r = 0; r < count; r++) {
             lstm_cell(s->wide + r * 4 * half, half, s->other + r * half, s->hidden + r * half, s->other + r * half);
             memcpy(states + (2 * PLACE(r) + backward) * half, s->hidden + r * half, 4 * half);
@@ -107,7 +107,7 @@ INLINE void distances(const DecoderLayer *layer, long position, long room, float
 /* One hypothesis's context vector, and its weights [heads, room]. */
 INLINE void attend(const Model *m, const DecoderLayer *layer, const float *query, const float *memory, long length,
                    long room, const float *distance, float *context, float *weights) {
-    long head = m->head, width = m->heads * head, whole = rounded(length, WIDTH);
+    long head = m->head, width = m->heads * head, whole = rounded(length, PANEL);
     /* A loop for each stage, so that one head's waits overlap with the next one's work. */
     for (long h = 0; h < m->heads; h++) {
         float *own = weights + h * room;
@@ -139,13 +139,21 @@ typedef struct {
 /* Rows `at` to `at + rows` read a token each. */
 TARGET static void decode(const Model *m, const Step *step, long at, long rows, Scratch *s) {
     long size = m->size, width = m->heads * m->head;
+    long shared[BLOCK], places[BLOCK], parents = 0; /* rows with one parent share the product of its state */
+    for (long r = 0; r < rows; r++) {
+        for (shared[r] = 0; step->parents[at + shared[r]] != step->parents[at + r];) shared[r]++;
+        places[r] = shared[r] == r ? parents++ : places[shared[r]];
+    }
     embed(m, m->target_entry, step->tokens + at, rows, s, s->stream);
     for (long level = 0; level < m->decoder_layers; level++) {
         const DecoderLayer *layer = m->decoder + level;
 #define BEFORE(r) (step->before + step->parents[at + r] * state_size(m) + 2 * level * size)
-        for (long r = 0; r < rows; r++) memcpy(s->hidden + r * size, BEFORE(r), 4 * size);
-        linear(layer->lstm.input, s->stream, rows, &s->quantized, 0, s->wide);
-        linear(layer->lstm.state, s->hidden, rows, &s->quantized, 1, s->wide);
+        for (long r = 0; r < rows; r++)
+            if (shared[r] == r) memcpy(s->hidden + places[r] * size, BEFORE(r), 4 * size);
+        linear(layer->lstm.state, s->hidden, parents, &s->quantized, 0, s->wide);
+        for (long r = rows - 1; r >= 0; r--)
+            if (places[r] != r) memcpy(s->wide + r * 4 * size, s->wide + places[r] * 4 * size, 16 * size);
+        linear(layer->lstm.input, s->stream, rows, &s->quantized, 1, s->wide);
         for (long r = 0; r < rows; r++) { /* x = norm(x + LSTM(x)) */
             float *after = step->after + (at + r) * state_size(m) + 2 * level * size;
             lstm_cell(s->wide + r * 4 * size, size, BEFORE(r) + size, after, after + size);

@@ -53,7 +53,7 @@ INLINE void tile(int rows, const word *inputs, const float *scales, long depth, 
     ints sums[TILE_ROWS][TILE_VECTORS], weights[TILE_VECTORS];
     UNROLLED for (int r = 0; r < rows; r++)
         UNROLLED for (int c = 0; c < TILE_VECTORS; c++) sums[r][c] = INTS(columns[c] + START * PANEL);
-    _Pragma("GCC unroll 2") for (long k = 0; k < depth; k++) {
+    for (long k = 0; k < depth; k++) {
         UNROLLED for (int c = 0; c < TILE_VECTORS; c++) weights[c] = INTS(columns[c] + (WEIGHTS + k) * PANEL);
         UNROLLED for (int r = 0; r < rows; r++) {
             ints input = inputs[r * depth + k] - (ints){0};
@@ -121,13 +121,18 @@ INLINE void add_and_norm(float *stream, const float *addend, const float *norm, 
 
 /* out [size] = the sum over j of factors[j] * rows[j], for `count` rows that lie `stride` apart. */
 INLINE void combine(const float *factors, const float *rows, long count, long stride, long size, float *out) {
-    EACH_VECTOR(i, size) {
-        floats sums[4] = {{0}}; /* four, so that no addition waits for the one before */
+    enum { VECTORS = PANEL / WIDTH, SUMS = 4 / VECTORS }; /* several sums, so that no addition waits */
+    for (long i = 0; i < size; i += PANEL) {
+        floats sums[SUMS][VECTORS] = {{{0}}};
         long j = 0;
-        for (; j + 4 <= count; j += 4)
-            UNROLLED for (int n = 0; n < 4; n++) sums[n] += factors[j + n] * FLOATS(rows + (j + n) * stride + i);
-        for (; j < count; j++) sums[0] += factors[j] * FLOATS(rows + j * stride + i);
-        FLOATS(out + i) = sums[0] + sums[1] + (sums[2] + sums[3]);
+#define ADD(n) UNROLLED for (int v = 0; v < VECTORS; v++) \
+    sums[n][v] += factors[j + n] * FLOATS(rows + (j + n) * stride + i + v * WIDTH)
+        for (; j + SUMS <= count; j += SUMS) UNROLLED for (int n = 0; n < SUMS; n++) ADD(n);
+        for (; j < count; j++) ADD(0);
+        UNROLLED for (int v = 0; v < VECTORS; v++) {
+            UNROLLED for (int n = 1; n < SUMS; n++) sums[0][v] += sums[n][v];
+            FLOATS(out + i + v * WIDTH) = sums[0][v];
+        }
     }
 }
 

@@ -64,8 +64,8 @@ def _parts(
 
     def lstm(name: str) -> Iterator[np.ndarray]:
         bias = weights[f"{name}.input.bias"] + weights[f"{name}.state.bias"]
-        yield _linear(weights[f"{name}.input.weight"], bias, outputs=4)
-        yield _linear(weights[f"{name}.state.weight"], None, outputs=4)
+        yield _linear(weights[f"{name}.input.weight"], None, outputs=4)
+        yield _linear(weights[f"{name}.state.weight"], bias, outputs=4)
 
     def norm(name: str) -> np.ndarray:
         return _padded(np.append(weights[f"{name}.weight"], weights[f"{name}.bias"]), 0, 2)
