@@ -43,10 +43,10 @@ for name in "$@"; do
     say "$name"
     read -r -a flags <<<"$(flags_of "$name")"
     rnnmt train --model "$folder/$name" "${flags[@]}" --embedding-size "$width" --hidden-size "$width" --epochs "$epochs"
-    into "$folder/$name.out" rnnmt translate --model "$folder/$name" --no-split "test.$src"
+    into "$folder/$name.out" rnnmt translate --model "$folder/$name" --plain --no-split "test.$src"
     case $name in
         seq2seq | rnnencdec*) ;;
-        *) rnnmt align --model "$folder/$name" "test.$src" "$folder/$name.out" --method attention \
+        *) rnnmt align --model "$folder/$name" "test.$src" "$folder/$name.out" --method attention --plain \
             --plot-dir "$folder/heat-maps/$name" --plot-limit 3 >/dev/null ;;
     esac
 done

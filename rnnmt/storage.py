@@ -62,7 +62,7 @@ def _aside(place: Path, purpose: str) -> Path:
 
 @contextmanager
 def replacing(path: Path, name: str) -> Iterator[Path]:
-    """A file to write, which then takes the place and the permissions of `path`. If anything fails, that stays."""
+    """A file to write, which then takes the place and permissions of `path`, unless anything fails."""
     partial = _beside(path, "partial")
     try:
         yield partial

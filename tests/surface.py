@@ -8,8 +8,11 @@ import typing
 import typer.main
 
 import rnnmt
-from rnnmt import config
 from rnnmt.cli.app import app
+from rnnmt.config.preparing import PreprocessOptions
+from rnnmt.config.scoring import ScoreOptions
+from rnnmt.config.training import TrainOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.search.searches import SEARCHES
 
 JSON_COMMANDS = [
@@ -23,10 +26,10 @@ JSON_COMMANDS = [
     "info deep --json",
 ]
 KEYWORDS = {
-    "preprocess": config.PreprocessOptions,
-    "train": config.TrainOptions,
-    "score": config.ScoreOptions,
-    "Translator.search": config.SearchOptions,
+    "preprocess": PreprocessOptions,
+    "train": TrainOptions,
+    "score": ScoreOptions,
+    "Translator.search": SearchOptions,
 }
 
 

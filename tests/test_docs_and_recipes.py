@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polib
 import pytest
 from support import ROOT, shell
 
@@ -33,7 +34,7 @@ def test_the_tutorial(tmp_path):
 
 
 def test_the_readmes_pipeline_and_python(corpus, tmp_path):
-    [pipeline] = [block for block in blocks("README.md") if block.startswith("rnnmt preprocess")]
+    [pipeline] = [block for block in blocks("README.md") if block.startswith("rnnmt preprocess train.en")]
     output = shell(
         pipeline.replace("--time 10m", "--steps 2") + f"python <<'E'\n{blocks('README.md', 'python')[0]}E",
         tmp_path,
@@ -90,3 +91,18 @@ def test_the_attention_study(corpus, tmp_path):
     updates = {line.split("|")[4] for line in table.splitlines()[2:4]}
     drawn = {Path(path).name for path in tmp_path.glob("work/**/*.png")}
     assert len(updates) == 1 and drawn >= {"length.png", "curves.png", "line-0001.png"}
+
+
+def test_the_localisation_recipe(tmp_path):
+    shell(f"bash {RECIPES}/localise.sh", tmp_path, TIME="1s")
+    filled = polib.pofile(str(tmp_path / "work/localise/filled/messages.po"))
+    assert len(filled.fuzzy_entries()) == 5 and "%(count)d" in filled[2].msgstr
+    assert "unknown-word" in (tmp_path / "work/localise/review.txt").read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_the_load_recipe(model, toy, tmp_path):
+    files = shlex.join(map(str, [model, toy / "test.en"]))
+    assert "Every answer was the command's" in shell(
+        f"bash {RECIPES}/load.sh {files}", tmp_path, REQUESTS="160"
+    )

@@ -1,4 +1,4 @@
-"""Translate with CTranslate2 in int8: ct2.py BEAM SOURCE, or ct2.py call SOURCE for the time of one sentence."""
+"""CTranslate2 in int8: ct2.py BEAM SOURCE, or ct2.py call SOURCE for the time of one sentence."""
 
 import sys
 

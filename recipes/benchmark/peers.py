@@ -1,4 +1,4 @@
-"""Train and time OpenNMT-py, Marian and CTranslate2. Runs in the peers' environment, in the benchmark's folder."""
+"""Train and time OpenNMT-py, Marian and CTranslate2. Runs in their environment, in the benchmark's folder."""
 
 import json
 import os

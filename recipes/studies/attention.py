@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markdown_table import markdown_table
 
-from rnnmt.config import ScoreOptions
+from rnnmt.config.scoring import ScoreOptions
 from rnnmt.folder import StoredModel
 from rnnmt.metrics.comparison import by_source_length
 from rnnmt.metrics.scoring import Scorer

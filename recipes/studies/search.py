@@ -39,8 +39,8 @@ def best_known(runs: list[list[Translation]], penalty: int) -> list[float]:
 def measure(arguments: argparse.Namespace) -> dict[Run, dict[str, float]]:
     columns = read_columns(arguments.source, arguments.reference)
     sources, references = (lines[: arguments.count] for lines in columns)
-    translator = Translator.load(arguments.model)
-    translator.search(sources[:1])  # so that no search is charged for loading
+    translator = Translator.load(arguments.model, precision="float32")
+    translator.search(sources[:1], plain=True)  # so that no search is charged for loading
     searches: dict[str, dict] = {name: {"beam": beam} for name, beam in BEAMS.items()}
     searches["exact"] = {"search": "exact"} | (
         {"search_budget": arguments.budget} if arguments.budget else {}
@@ -50,7 +50,7 @@ def measure(arguments: argparse.Namespace) -> dict[Run, dict[str, float]]:
         for name, options in searches.items():
             print(f"{name}, length penalty {penalty}", file=sys.stderr)
             started = time.perf_counter()
-            found[penalty, name] = translator.search(sources, length_penalty=penalty, **options)
+            found[penalty, name] = translator.search(sources, plain=True, length_penalty=penalty, **options)
             seconds[penalty, name] = time.perf_counter() - started
 
     rows = {}

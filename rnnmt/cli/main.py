@@ -13,6 +13,8 @@ from rnnmt.errors import RnnmtError
 class _Closed(io.TextIOBase):
     """A stdout that was closed matters only to a command that has something to write there."""
 
+    buffer = property(lambda self: self)
+
     def write(self, text: str) -> int:
         raise RnnmtError("stdout is closed: redirect it to a file, or to /dev/null")
 

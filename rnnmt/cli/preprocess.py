@@ -5,7 +5,7 @@ import typer
 
 from rnnmt.cli.flags import with_options
 from rnnmt.cli.output import note
-from rnnmt.config import PreprocessOptions
+from rnnmt.config.preparing import PreprocessOptions
 
 
 @with_options(PreprocessOptions)

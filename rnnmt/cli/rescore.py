@@ -4,7 +4,8 @@ import typer
 
 from rnnmt.cli.flags import Plain, Unescape, switch, with_options
 from rnnmt.cli.output import emit, to_json
-from rnnmt.config import Hardware, ModelOptions, Ranking
+from rnnmt.config import Hardware
+from rnnmt.config.translating import ModelOptions, Ranking
 from rnnmt.errors import UsageError
 from rnnmt.formats import nbest
 from rnnmt.text.lines import check_one_stdin, chunks, display_name, read_columns, read_lines

@@ -5,7 +5,7 @@ import typer
 
 from rnnmt.cli.flags import switch, with_options
 from rnnmt.cli.output import emit, note, table, to_json
-from rnnmt.config import ScoreOptions
+from rnnmt.config.scoring import ScoreOptions
 from rnnmt.errors import UsageError
 from rnnmt.formats.corpus import document_format, paired_entries
 from rnnmt.text.lines import display_name, read_columns
@@ -59,9 +59,7 @@ def score(
         columns, sources, missing = paired_entries([*names, *references], len(names))
         columns.append(sources)
         if missing:
-            note(
-                f"warning: {missing:,} of {len(sources):,} entries have no translation, and are scored as empty"
-            )
+            note(f"warning: {missing:,} of {len(sources):,} entries have no translation, and count as empty")
     else:
         columns = read_columns(*names, *references, *([by_length] if by_length else []))
     systems, names = columns[: len(names)], [display_name(name) for name in names]

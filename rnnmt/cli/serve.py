@@ -4,7 +4,9 @@ from typing import Annotated, Any
 import typer
 
 from rnnmt.cli.flags import with_options
-from rnnmt.config import Hardware, SearchOptions, ServeOptions
+from rnnmt.config import Hardware
+from rnnmt.config.serving import ServeOptions
+from rnnmt.config.translating import SearchOptions
 
 
 @with_options(

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import rnnmt
 from rnnmt.cli.flags import with_options
 from rnnmt.cli.output import is_leader, note
-from rnnmt.config import LearningConfig, ModelConfig, TrainOptions
+from rnnmt.config import LearningConfig, ModelConfig
+from rnnmt.config.training import TrainOptions
 
 if TYPE_CHECKING:
     from rnnmt.training.reporting import Status

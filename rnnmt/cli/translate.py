@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from rnnmt.cli.output import emit, note, progress_bar, to_json
 from rnnmt.cli.review import Review
-from rnnmt.config import DocumentOptions, Hardware, ModelOptions, SearchOptions
+from rnnmt.config import Hardware
+from rnnmt.config.translating import DocumentOptions, ModelOptions, SearchOptions
 from rnnmt.errors import UsageError
 from rnnmt.formats import nbest
 from rnnmt.options import Options, about
@@ -76,9 +77,7 @@ def translate(file: str, given: dict[str, Any]) -> None:
             ):
                 stream.write("".join(line + "\n" for line in chunk).encode()) if stream else emit(chunk)
     if review.flagged and not report and not options.is_plain:
-        note(
-            f"{review.flagged:,} of {review.count:,} lines flagged for review: --report FILE says which, and why."
-        )
+        note(f"{review.flagged:,} of {review.count:,} lines flagged for review: see --report FILE.")
 
 
 def _translated(
@@ -107,8 +106,8 @@ def _fill_in(
         review.add(key, translation)
     origins = review.origins
     note(
-        f"Filled {review.count:,} entries: {origins['memory']:,} from the memory, {origins['model']:,} from the"
-        f" model, {origins['copy']:,} copied; {review.flagged:,} flagged."
+        f"Filled {review.count:,} entries: {origins['memory']:,} from the memory,"
+        f" {origins['model']:,} from the model, {origins['copy']:,} copied; {review.flagged:,} flagged."
     )
     if result.left_for_review:
         note(

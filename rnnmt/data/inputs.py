@@ -58,7 +58,7 @@ class Ledger:
                     yield unit.source, unit.target
 
     def name_dropped(self, dropped: Path) -> None:
-        """Rewrite a list of pairs' numbers and reasons with their lines and files, and add what was skipped."""
+        """Give each dropped pair its line and file in place of its number, and add what was skipped."""
         if not self._inputs.both:
             return
         reasons = dict(line.split("\t") for line in dropped.read_text().splitlines()[1:])

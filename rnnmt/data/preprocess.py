@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rnnmt.config import PreprocessOptions, TextSettings
+from rnnmt.config import TextSettings
+from rnnmt.config.preparing import PreprocessOptions
 from rnnmt.data import corpus
 from rnnmt.data.corpus import DATA_FOLDER
 from rnnmt.data.filtering import REASONS, PairFilter

@@ -13,7 +13,8 @@ import polib
 from rnnmt.errors import RnnmtError
 from rnnmt.formats.units import Languages, Unit
 from rnnmt.options import PathLike
-from rnnmt.text.lines import MO_MAGIC, display_name, read_bytes
+from rnnmt.text.file_kinds import MO_MAGIC
+from rnnmt.text.lines import display_name, read_bytes
 
 _CHARSET = re.compile(rb"Content-Type:[^\n]*charset=([\w.:-]+)")
 _STRING_LINE = re.compile(r'\s*(?:msg(?:ctxt|id|id_plural|str(?:\[\d+\])?)\s*)?"(?:[^"\\]|\\.)*+"\s*')

@@ -9,12 +9,13 @@ from rnnmt.errors import RnnmtError
 from rnnmt.formats.document import Document
 from rnnmt.formats.units import Languages, Unit
 from rnnmt.options import PathLike
-from rnnmt.text.lines import FORMAT_BY_ENDING, display_name, first_bytes, format_by_content, format_by_name
+from rnnmt.text.file_kinds import FORMAT_BY_ENDING, format_by_content, format_by_name
+from rnnmt.text.lines import display_name, first_bytes
 
 # A module of this package and its function. Each is imported when it is needed.
 READERS = {
     "table": ("tables", "read_table"),
-    "JSON Lines": ("tables", "read_json_lines"),
+    "JSON Lines": ("json_lines", "read_json_lines"),
     "TMX": ("tmx", "read_tmx"),
     "XLIFF": ("xliff", "read_xliff"),
     "gettext": ("catalogues", "read_catalogue"),
@@ -89,7 +90,7 @@ def open_document(path: PathLike, kind: str | None = None) -> Document:
 def paired_entries(paths: Sequence[PathLike], systems: int) -> tuple[list[list[str]], list[str], int]:
     """Each file's translations of the entries that the first reference has finished, and their sources.
 
-    The first files are `systems`, in which an entry may be missing; the last figure counts those in the first.
+    The first files are `systems`, which may lack entries. The last figure counts those that the first lacks.
     """
     files = [{entry.key: entry for entry in open_document(path).entries} for path in paths]
     keys = [key for key, entry in files[systems].items() if entry.status == "finished"]

@@ -10,7 +10,8 @@ from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.formats.catalogues import decode, has_rule, parse_po, plural_forms
 from rnnmt.formats.document import Entry, Status
 from rnnmt.options import PathLike
-from rnnmt.text.lines import MO_MAGIC, display_name, read_bytes
+from rnnmt.text.file_kinds import MO_MAGIC
+from rnnmt.text.lines import display_name, read_bytes
 from rnnmt.text.spans import structure
 
 _PLURAL = " (plural)"

@@ -1,9 +1,8 @@
-"""Tables: TSV, CSV, `a ||| b` and JSON Lines."""
+"""Tables: TSV, CSV and `a ||| b`."""
 
 import csv
 import functools
 import itertools
-import json
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.formats.units import Languages, Unit, base_language
 from rnnmt.options import PathLike
-from rnnmt.text.lines import display_name, plain_name, read_lines
+from rnnmt.text.file_kinds import plain_name
+from rnnmt.text.lines import display_name, read_lines
 
 Row = tuple[int, list[str]]  # the line on which it begins, and its cells
 
@@ -42,7 +42,7 @@ def _csv_rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Row]:
             start = reader.line_num + 1
     except csv.Error as error:
         raise RnnmtError(
-            f'{name}, line {start}: not valid CSV ({error}); a quoted cell must end in " and double those within it'
+            f'{name}, line {start}: not valid CSV ({error}); close each quoted cell, and double a " within'
         ) from None
 
 
@@ -100,8 +100,8 @@ def _rows(path: PathLike) -> Iterator[Row]:
         even = evenness(delimiter)[0]
     except csv.Error:
         delimiter, even = ",", len(sample)
-    # In a file that is not named as a table, commas are more likely to be prose.
-    if not even or (ending not in ("csv", "tsv") and even < 0.9 * sum(map(bool, sample)) - 3):
+    # In a file that is not named as CSV, commas are more likely to be prose.
+    if not even or (ending != "csv" and even < 0.9 * sum(map(bool, sample)) - (ending != "tsv") * 3):
         return ((number, [line]) for number, line in enumerate(lines, 1))
     return _tsv_rows(lines, sample) if delimiter == "\t" else _csv_rows(lines, delimiter, name)
 
@@ -136,7 +136,7 @@ def _language(heading: str, languages: Languages) -> str | None:
     return None
 
 
-def _by_headings(headings: Sequence[str], languages: Languages, name: str) -> tuple[int, int] | None:
+def by_headings(headings: Sequence[str], languages: Languages, name: str) -> tuple[int, int] | None:
     """The two columns, if these cells are a header."""
     plain = [heading.strip().lower() for heading in headings]
     if languages.columns:
@@ -219,7 +219,7 @@ def read_table(path: PathLike, languages: Languages, terms: bool = False) -> Ite
                 sum(cell.strip().lower() in _SIDES or bool(_language(cell, languages)) for cell in cells) > 1
             )
         else:
-            found = bool(columns := _by_headings(cells, languages, name))
+            found = bool(columns := by_headings(cells, languages, name))
         if found:
             sample = sample[index + 1 :]
             break
@@ -232,32 +232,3 @@ def read_table(path: PathLike, languages: Languages, terms: bool = False) -> Ite
         source, target = (cells[column].strip() if column < len(cells) else "" for column in (first, second))
         if source or not terms:
             yield Unit(source, target, number)
-
-
-def read_json_lines(path: PathLike, languages: Languages) -> Iterator[Unit]:
-    name, keys = display_name(path), None
-    for number, line in enumerate(read_lines(path), 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else "nested too deeply"
-            raise RnnmtError(
-                f"{name}, line {number}: not valid JSON ({cause}); each line needs one object"
-            ) from None
-        if not isinstance(record, dict):
-            raise RnnmtError(f'{name}, line {number}: not an object such as {{"en": "…", "de": "…"}}')
-        record = record["translation"] if isinstance(record.get("translation"), dict) else record
-        if keys is None:
-            found = [key for key, value in record.items() if isinstance(value, str | None)]
-            columns = _by_headings(found, languages, name) or (
-                (0, 1) if len(found) == 2 and not languages.columns else None
-            )
-            if not columns or max(columns) >= len(found):
-                raise RnnmtError(
-                    f"{name}, line {number}: its keys are {', '.join(record)}; choose two with --columns A,B"
-                )
-            keys = [found[column] for column in columns]
-        source, target = (value if isinstance(value := record.get(key), str) else "" for key in keys)
-        yield Unit(source, target, number)

@@ -30,7 +30,8 @@ def read_tmx(path: PathLike, languages: Languages) -> Iterator[Unit]:
             choices[codes] = chosen and (order[chosen[0]], order[chosen[1]])
             if len(codes) > 1 and (not chosen or len(codes) > 2) and not languages.named[1]:
                 raise RnnmtError(
-                    f"{name} has the languages {', '.join(sorted(seen))}: choose with --src-lang and --tgt-lang"
+                    f"{name} has the languages {', '.join(sorted(seen))}:"
+                    " choose with --src-lang and --tgt-lang"
                 )
         if chosen := choices[codes]:
             inline, pairs = xml.Codes(), pairs + 1

@@ -47,7 +47,7 @@ class Languages:
         self.named = self.source, self.target
 
     def choose(self, codes: Sequence[str], name: str) -> tuple[int, int] | None:
-        """The indices of both among a file's languages, which have the source first; None if one is missing."""
+        """The indices of both among a file's languages, the source first; None if one is missing."""
         found = [None if code is None else closest(code, codes) for code in (self.source, self.target)]
         if any(code and index is None for code, index in zip((self.source, self.target), found, strict=True)):
             return None

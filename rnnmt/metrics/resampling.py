@@ -1,7 +1,7 @@
 """The paired bootstrap (Koehn 2004) and approximate randomization, over each line's counts.
 
-The draws are sacreBLEU's for the same seed, but are made a few at a time. Unlike there, a trial that ties with
-the observed difference counts, as the definition of a p-value asks.
+The draws are sacreBLEU's for the same seed, but are made a few at a time. Unlike there, a trial that
+ties with the observed difference counts, as the definition of a p-value asks.
 """
 
 import itertools

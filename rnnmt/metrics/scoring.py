@@ -11,7 +11,7 @@ import numpy as np
 from sacrebleu.metrics import CHRF, TER
 from sacrebleu.metrics.base import Metric
 
-from rnnmt.config import ScoreOptions
+from rnnmt.config.scoring import ScoreOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.metrics.advice import advice
 from rnnmt.metrics.bleu import BREVITY

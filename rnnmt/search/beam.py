@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.search.backend import Backend
 from rnnmt.search.task import Found, Outcome, Task, ranked
 from rnnmt.text.vocabulary import END, START

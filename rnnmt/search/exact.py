@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.search.backend import Backend, State
 from rnnmt.search.beam import beam_search
 from rnnmt.search.task import Found, Outcome, Task

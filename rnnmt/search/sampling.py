@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.search.backend import Backend, Bars, State
 from rnnmt.search.task import Found, Outcome, Task, ranked
 from rnnmt.text.vocabulary import END, START
@@ -74,7 +74,9 @@ def _next_tokens(
         allowed = state.allowed(bars)
         logprobs = allowed.reshape(len(rows), -1)
     with np.errstate(invalid="ignore"):  # a row that has ended may have nothing left
-        weights = np.exp((logprobs - logprobs.max(1, keepdims=True)).astype(float) / options.temperature)
+        weights = np.exp(
+            (logprobs - logprobs.max(1, keepdims=True)).astype(float) / (options.temperature or 1)
+        )
     cumulative = weights.cumsum(1)
     columns = (cumulative > chances[:, None] * cumulative[:, -1:]).argmax(1)
     chosen = tokens[rows, columns] if options.top_k else state.tokens(rows // allowed.shape[1], columns)

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.errors import UsageError
 from rnnmt.search.backend import Backend
 from rnnmt.search.beam import beam_search
 from rnnmt.search.exact import exact_search
+from rnnmt.search.minimum_risk import minimum_risk
 from rnnmt.search.sampling import sample
 from rnnmt.search.task import Outcome, Task
 
@@ -22,6 +23,7 @@ SEARCHES = {
     "beam": Search(beam_search, lambda options: options.beam, approximate=True),
     "exact": Search(exact_search, None, approximate=False),
     "sample": Search(sample, lambda options: options.nbest or 1, approximate=False),
+    "mbr": Search(minimum_risk, lambda options: options.samples, approximate=True),
 }
 
 

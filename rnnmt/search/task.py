@@ -1,7 +1,7 @@
 """What a search is given, and what it returns."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ class Task:
     candidates: np.ndarray | None = None  # [sentences, n]: shortlists
     keys: Sequence[Sequence[int]] = ()  # they seed each sentence's samples
     trace: "Trace | None" = None  # for a single sentence
+    spell: Callable[[Ids], str] = str  # tokens as text, for a search that compares texts
 
     def __post_init__(self) -> None:
         self._all: list[Constraint] = [

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rnnmt.config import Ranking
+from rnnmt.config.translating import Ranking
 from rnnmt.search.task import Found
 
 

@@ -1,4 +1,4 @@
-"""HTML as plain text with simple tags, and back. Only its text is translated, and that never becomes markup."""
+"""HTML as plain text with simple tags, and back. Only text is translated, and it never becomes markup."""
 
 import html
 import itertools

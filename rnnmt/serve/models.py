@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from rnnmt.backends import choose
-from rnnmt.config import Hardware, SearchOptions
+from rnnmt.config import Hardware
+from rnnmt.config.translating import SearchOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import StoredModel
 from rnnmt.formats.units import base_language, closest

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import uvicorn
 
-from rnnmt.config import Hardware, SearchOptions, ServeOptions
+from rnnmt.config import Hardware
+from rnnmt.config.serving import ServeOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import StoredModel
 from rnnmt.options import listed

@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,27 +13,10 @@ from xopen import xopen
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.options import PathLike
 from rnnmt.storage import replacing
+from rnnmt.text.file_kinds import format_by_content, format_by_name, plain_name
 
 MAX_LINE_BYTES = 1_000_000
 MAX_DOCUMENT_BYTES = 200_000_000
-MO_MAGIC = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
-FORMAT_BY_ENDING = {
-    **dict.fromkeys(("tsv", "csv", "tab"), "table"),
-    **dict.fromkeys(("jsonl", "ndjson"), "JSON Lines"),
-    **dict.fromkeys(("po", "pot", "mo"), "gettext"),
-    **dict.fromkeys(("xlf", "xliff", "sdlxliff", "mqxliff"), "XLIFF"),
-    **dict.fromkeys(("sgm", "sgml"), "SGML"),
-    **dict.fromkeys(("xlsx", "xls", "ods"), "a workbook"),
-    "tmx": "TMX",
-}
-_PROLOGUE = rb"(?:\s|<[?!][^>]*+>)*+"
-_SIGNS = {
-    "TMX": _PROLOGUE + rb"<tmx\b",
-    "XLIFF": _PROLOGUE + rb"<(?:\w+:)?xliff\b",
-    "SGML": _PROLOGUE + rb"<(?i:srcset|refset|tstset|mteval|seg id)\b",
-    "XML": rb"<\?xml\s[^>]*+>" + _PROLOGUE + rb"<\w",
-    "gettext": rb'(?:#[^\n]*+\n|\s)*+msg(?:id|ctxt) "[^\n]*+\n(?:"[^\n]*+\n)*+msg(?:str|id)',
-}
 _SNIFFED_LINES = 60
 
 T = TypeVar("T")
@@ -114,23 +96,6 @@ def writing(path: PathLike) -> Iterator[BinaryIO]:
 def write_bytes(path: PathLike, content: bytes) -> None:
     with writing(path) as file:
         file.write(content)
-
-
-def plain_name(path: PathLike) -> str:
-    """In lowercase, and without the ending of a compressor."""
-    return re.sub(r"\.(gz|xz|bz2|zst)$", "", os.path.basename(path).lower())
-
-
-def format_by_name(path: PathLike) -> str | None:
-    return FORMAT_BY_ENDING.get(os.path.splitext(plain_name(path))[1][1:])
-
-
-def format_by_content(start: bytes) -> str | None:
-    """From the first lines of a file."""
-    if start[:4] in MO_MAGIC:
-        return "gettext"
-    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")
-    return next((kind for kind, sign in _SIGNS.items() if re.match(sign, text)), None)
 
 
 def first_bytes(path: PathLike) -> bytes:

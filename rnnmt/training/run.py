@@ -14,7 +14,8 @@ from rnnmt.alignment.table import Table
 from rnnmt.backends import choose
 from rnnmt.backends.pool import ThreadPool
 from rnnmt.backends.torch.devices import open_device, thread_pool
-from rnnmt.config import Budget, Hardware, LearningConfig, ModelConfig, TrainOptions
+from rnnmt.config import Hardware, LearningConfig, ModelConfig
+from rnnmt.config.training import Budget, TrainOptions
 from rnnmt.data.batches import epoch_batches
 from rnnmt.data.corpus import Corpus
 from rnnmt.folder import CHECKPOINT, MODEL_FOLDER, TOKEN_TABLE, StoredModel

@@ -3,7 +3,8 @@
 import dataclasses
 from typing import Any, NamedTuple
 
-from rnnmt.config import Budget, LearningConfig
+from rnnmt.config import LearningConfig
+from rnnmt.config.training import Budget
 
 _DECAY_SHARE = 0.7  # the rate falls to zero over this last share of a budget
 _FULL_SOFTMAX_SHARE = 0.1

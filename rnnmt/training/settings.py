@@ -6,7 +6,8 @@ import tomllib
 from collections.abc import Mapping
 from typing import Any
 
-from rnnmt.config import Budget, LearningConfig, ModelConfig, TrainOptions
+from rnnmt.config import LearningConfig, ModelConfig
+from rnnmt.config.training import Budget, TrainOptions
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import StoredModel
 from rnnmt.options import PathLike, flag

@@ -11,7 +11,8 @@ from rnnmt.alignment import table as tables
 from rnnmt.alignment.lexicon import Lexicon
 from rnnmt.alignment.table import Table
 from rnnmt.backends.pool import ThreadPool
-from rnnmt.config import ModelConfig, TrainOptions
+from rnnmt.config import ModelConfig
+from rnnmt.config.training import TrainOptions
 from rnnmt.data.corpus import Corpus, Pair
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import (

@@ -7,7 +7,8 @@ from sacrebleu.metrics.bleu import BLEU
 
 from rnnmt.backends.pool import ThreadPool
 from rnnmt.backends.torch.backend import TorchBackend
-from rnnmt.config import MAX_TOKENS, SearchOptions
+from rnnmt.config import MAX_TOKENS
+from rnnmt.config.translating import SearchOptions
 from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.data.corpus import Corpus, Pair
 from rnnmt.machine import return_freed_memory

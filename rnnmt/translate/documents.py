@@ -4,7 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Callable
 
-from rnnmt.config import FileOptions, SearchOptions
+from rnnmt.config.translating import FileOptions, SearchOptions
 from rnnmt.errors import RnnmtError
 from rnnmt.formats.corpus import open_document
 from rnnmt.formats.units import Unit, base_language

@@ -14,7 +14,8 @@ import numpy as np
 from rnnmt.backends import choose
 from rnnmt.backends.ensemble import Ensemble
 from rnnmt.backends.pool import ThreadPool
-from rnnmt.config import MAX_TOKENS, Hardware, SearchOptions
+from rnnmt.config import MAX_TOKENS, Hardware
+from rnnmt.config.translating import SearchOptions
 from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import TOKEN_TABLE, StoredModel
@@ -45,6 +46,7 @@ class Query(NamedTuple):
     source: Ids
     key: Sequence[int]  # seeds its samples
     ordered: Sequence[bool] = ()  # for each slot that it owes, whether that keeps its order
+    share: float = 1.0  # of `--max-output-length`, for a part of a sentence
     hint: Hint | None = None
 
 
@@ -136,7 +138,12 @@ class Engine:
 
     def limit(self, query: Query, options: SearchOptions) -> int:
         """T. A slot, and the space before it, do not count."""
-        own = options.max_output_length or default_limit(len(query.source), self._length_ratio)
+        given = options.max_output_length
+        own = (
+            max(1, int(given * query.share))
+            if given
+            else default_limit(len(query.source), self._length_ratio)
+        )
         return min(MAX_TOKENS, own + (1 + bool(self.codec.vocabulary.blank)) * len(query.ordered))
 
     @staticmethod
@@ -174,6 +181,7 @@ class Engine:
                 else None,
                 [query.key for query in own],
                 Trace(vocabulary.tokens, options) if options.trace else None,
+                vocabulary.decode,
             )
             return search.run(backend, task, options)
 

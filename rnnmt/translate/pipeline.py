@@ -10,7 +10,7 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.errors import RnnmtError
 from rnnmt.options import listed
 from rnnmt.results import Match
@@ -106,6 +106,7 @@ class Pipeline:
                     one.ids,
                     (number, part),
                     [span.ordered or span.kind == "tag" for span in one.spans[:slots]],
+                    one.share,
                 )
                 for part, one in enumerate(sentences)
             ]

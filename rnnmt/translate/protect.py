@@ -57,7 +57,10 @@ class Protector:
             own = (one for pattern in extra for one in pattern.finditer(text) if one[0].strip())
             found = _united(text, [*found, *(Span(*one.span(), one[0], "protected") for one in own)])
         masked = mask(text, found) if found else text
-        for find in (*([glossary.find] if glossary else []), self._numbers, self.speller.unseen):
+        if glossary:
+            found = _with_terms(text, masked, found, glossary)
+            masked = mask(text, found)
+        for find in (self._numbers, self.speller.unseen):
             if more := list(find(masked)):
                 found, masked = found + more, mask(masked, more)
         if unknown := self.habits.unknown_words(masked):
@@ -84,6 +87,14 @@ class Protector:
             [ids] = self._codec.encode([found[0]], "source")
             if letters_per_token(word, ids) <= self.habits.name_tokens:
                 yield Span(*found.span(), found[0], "name")
+
+
+def _with_terms(text: str, masked: str, found: list[Span], glossary: Glossary) -> list[Span]:
+    """A term may take in a whole address or symbol, as `Node.js` does, but never a part of one."""
+    matches = glossary.find(mask(text, [span for span in found if span.kind not in ("address", "symbol")]))
+    terms = [term for term in matches if FILLER not in (masked[term.start], masked[term.end : term.end + 1])]
+    rest = mask(text, terms)
+    return terms + [span for span in found if rest[span.start] == text[span.start]]
 
 
 def _united(text: str, spans: list[Span]) -> list[Span]:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
-from rnnmt.config import Ranking
+from rnnmt.config.translating import Ranking
 from rnnmt.formats import nbest
 from rnnmt.results import ForcedScore
 from rnnmt.text import moses

@@ -6,7 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from rnnmt.config import SearchOptions, TextSettings
+from rnnmt.config import TextSettings
+from rnnmt.config.translating import SearchOptions
 from rnnmt.formats.corpus import files_of, read_units
 from rnnmt.formats.units import Languages
 from rnnmt.options import PathLike, listed

@@ -4,17 +4,17 @@ import operator
 from collections.abc import Sequence
 
 from rnnmt.alignment.links import Link
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.results import Hypothesis, Translation
 from rnnmt.translate.drafts import Draft
 from rnnmt.translate.engine import Engine
-from rnnmt.translate.pipeline import Line
+from rnnmt.translate.pipeline import Line, Version
 
 
 def _logprobs(
     drafts: Sequence[Draft], engine: Engine, options: SearchOptions, exact: bool
 ) -> list[list[float]]:
-    """Each model's log-probability of each draft. The search's own will do if it is that, and exact enough."""
+    """Each model's log-probability of each draft. The search's own will do, if it is exact enough."""
     logprobs = [[draft.found.logprob] * len(engine.models) for draft in drafts]
     if exact:
         rough = len(engine.models) > 1 or engine.is_rough(options)
@@ -27,6 +27,10 @@ def _logprobs(
         for index, each in zip(again, forced, strict=True):
             logprobs[index] = each.sum(1).tolist()
     return logprobs
+
+
+def _expected_chrf(version: Version) -> float:
+    return sum(draft.found.score for draft in version.drafts) / max(1, len(version.drafts))
 
 
 def translations(
@@ -58,7 +62,9 @@ def translations(
                 Hypothesis(
                     text=version.text,
                     logprob=logprob,
-                    score=options.rank(logprob, len(tokens)),
+                    score=_expected_chrf(version)
+                    if options.search == "mbr"
+                    else options.rank(logprob, len(tokens)),
                     tokens=tokens,
                     model_logprobs=by_model,
                     links=next(each_links, None),

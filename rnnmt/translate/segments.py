@@ -7,7 +7,8 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 
-from rnnmt.config import MAX_TOKENS, SearchOptions
+from rnnmt.config import MAX_TOKENS
+from rnnmt.config.translating import SearchOptions
 from rnnmt.text.cleaning import CLEANING, clean
 from rnnmt.text.codec import Codec
 from rnnmt.text.scripts import ANY_LETTER
@@ -37,6 +38,7 @@ class Sentence:
     capitals: bool = False
     cut: bool = False  # it is only a part of a sentence
     ids: Ids = ()
+    share: float = 1.0  # of the whole sentence's tokens
 
 
 class Segmenter:
@@ -135,7 +137,7 @@ class Segmenter:
         ]
         self._encode(halves)
         for half in halves:
-            half.cut = True
+            half.cut, half.share = True, sentence.share * len(half.ids) / sum(len(one.ids) for one in halves)
         return [part for half in halves for part in self._cut(line, half, protector, max(self._longest, 2))]
 
     def _encode(self, sentences: Sequence[Sentence]) -> None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import fastchrf
 import numpy as np
 
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.results import Match
 from rnnmt.search.hints import Hint
 from rnnmt.search.task import Found, Outcome

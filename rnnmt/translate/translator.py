@@ -3,16 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from rnnmt.config import (
-    AlignMethod,
-    BackendName,
-    Device,
-    FileOptions,
-    Hardware,
-    Precision,
-    SearchOptions,
-    Symmetrization,
-)
+from rnnmt.config import AlignMethod, BackendName, Device, Hardware, Precision, Symmetrization
+from rnnmt.config.translating import FileOptions, SearchOptions
 from rnnmt.errors import UsageError
 from rnnmt.options import PathLike, two_and_keywords
 from rnnmt.results import Alignment, FileReport, ForcedScore, Translation
@@ -78,7 +70,7 @@ class Translator:
         progress: Callable[[int, int], None] | None = None,
         **given: Any,
     ) -> FileReport:
-        """Fill in a .po, .pot or XLIFF file. `progress` is told how many entries are done, and of how many."""
+        """Fill in a .po, .pot or XLIFF file. `progress` gets the entries done, and their total."""
         from rnnmt.translate.documents import translate_file
 
         options = FileOptions.of(given)

@@ -13,6 +13,7 @@ from rnnmt.backends.native import library
 from rnnmt.backends.native.backend import NativeBackend
 from rnnmt.backends.native.packing import pack
 from rnnmt.backends.torch.backend import TorchBackend
+from rnnmt.backends.torch.devices import open_device
 from rnnmt.backends.torch.swaps import for_decoding
 from rnnmt.data.batches import padded, shifted
 from rnnmt.model.network import Network
@@ -140,3 +141,10 @@ def test_the_best_extensions_are_the_best_that_are_not_barred(kind, name, candid
                 and (row, token) not in [(5, 5), (0, 4), (1, 6)]
                 and (token == END or row not in (2, 7))
             )
+
+
+def test_float32_on_cuda_is_not_tf32(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
+    open_device("cuda", "float32")
+    assert not torch.backends.cudnn.allow_tf32

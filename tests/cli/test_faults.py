@@ -49,7 +49,8 @@ def test_ctrl_c_saves_even_if_the_reader_of_stderr_died_first(cli, train):
 
 
 def test_closed_streams_are_named(tmp_path):
-    script = "rnnmt bpe undo <&- 2>&1 || echo $?; echo a | rnnmt bpe undo 2>&1 >&- || echo $?; echo b | rnnmt bpe undo 2>&-"
+    script = "rnnmt bpe undo <&- 2>&1 || echo $?; echo a | rnnmt bpe undo 2>&1 >&- || echo $?"
+    script += "; echo b | rnnmt bpe undo 2>&-"
     lines = shell(script, tmp_path).splitlines()
     assert [line[:22] for line in lines] == [
         "error: stdin is closed",

@@ -133,7 +133,8 @@ def test_info_describes_the_model_and_draws_its_curve(cli, tmp_path):
     "line",
     [
         "",
-        "- -b 3 --no-split --temperature 0.5 --shortlist --format jsonl -m a --model b -o c --protect x --protect -y",
+        "- -b 3 --no-split --temperature 0.5 --shortlist --format jsonl -m a --model b",
+        "-o c --protect x --protect -y",
         "file --plain --beam 2 --beam 4 --precision int8 --glossary g --memory m --weights 1,2",
     ],
 )

@@ -108,12 +108,14 @@ def test_only_finished_xliff_entries_are_pairs():
     <file source-language="de" target-language="en-US"><body><group>
     <trans-unit id="1"><source><![CDATA[a<]]><g id="7">b</g></source><target><g id="7">B</g></target>
       <alt-trans><source>x</source><target>y</target></alt-trans><note>n</note></trans-unit>
-    <trans-unit id="2"><source>c. d.</source><seg-source><mrk mtype="seg" mid="1">c.</mrk> <mrk mtype="seg" mid="2">d.</mrk>
-      </seg-source><target><mrk mtype="seg" mid="1">C.</mrk> <mrk mtype="seg" mid="2">D.</mrk></target></trans-unit>
+    <trans-unit id="2"><source>c. d.</source>
+      <seg-source><mrk mtype="seg" mid="1">c.</mrk> <mrk mtype="seg" mid="2">d.</mrk></seg-source>
+      <target><mrk mtype="seg" mid="1">C.</mrk> <mrk mtype="seg" mid="2">D.</mrk></target>
+    </trans-unit>
     <trans-unit id="3"><source>e</source><target state="needs-review-translation">E</target></trans-unit>
     <trans-unit id="4"><source>f</source></trans-unit></group>
     <group translate="no"><trans-unit id="5"><source>g</source><target>G</target></trans-unit></group>
-    </body></file></xliff>""".replace("\n      </seg", "</seg")
+    </body></file></xliff>"""
     assert [one.skipped for one in read("a.xlf", text)] == [
         "",
         "",

@@ -8,16 +8,18 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sacrebleu import sentence_chrf
 from support import ARCHITECTURES
 from table_backend import SIZE, Table
 
 from rnnmt.backends.ensemble import Ensemble
 from rnnmt.backends.torch.backend import TorchBackend
-from rnnmt.config import SearchOptions
+from rnnmt.config.translating import SearchOptions
 from rnnmt.model.network import Network
 from rnnmt.search.beam import beam_search
 from rnnmt.search.constraints import Never, NoLoops, OwedSlots
 from rnnmt.search.exact import exact_search
+from rnnmt.search.minimum_risk import minimum_risk
 from rnnmt.search.sampling import sample
 from rnnmt.search.task import Task
 from rnnmt.text.vocabulary import END, PAD, START, UNKNOWN
@@ -166,3 +168,20 @@ def test_a_draw_does_not_depend_on_how_many_are_made_or_for_which_sentences():
         return Counter(one.tokens for one in found)
 
     assert draws(1, [5]) < draws(7, [5]) == draws(7, [5], [6], [4]) < draws(400, [5])
+
+
+def test_minimum_risk_ranks_samples_by_their_mean_chrf_against_all():
+    own = task(4, blank=())
+    own.spell = lambda tokens: " ".join(["dog", "dogs", "cat"][token - 4] for token in tokens)
+    [(found, _, _)] = minimum_risk(Table(2), own, SearchOptions(search="mbr", candidates=12))
+    [(drawn, _, _)] = sample(
+        Table(2), own, SearchOptions(search="sample", nbest=12, temperature=0.8, top_k=20)
+    )
+    expected = {
+        one.tokens: np.mean(
+            [sentence_chrf(own.spell(one.tokens), [own.spell(other.tokens)]).score for other in drawn]
+        )
+        for one in drawn
+    }
+    assert {one.tokens: one.score for one in found} == pytest.approx(expected, abs=1e-3)
+    assert len(found) > 2 and found[0].score == pytest.approx(max(expected.values()), abs=1e-3)

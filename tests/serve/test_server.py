@@ -90,7 +90,8 @@ def test_a_list_with_detection_and_alternatives(server):
 
 
 def test_html_keeps_its_markup_and_text_never_becomes_any(server):
-    kept = '<script>a<b && "The dog"</script><code>The <b>cat</b></code><p translate=no>The <p>man</p></p><!-- The -->'
+    kept = '<script>a<b && "The dog"</script><code>The <b>cat</b></code>'
+    kept += "<p translate=no>The <p>man</p></p><!-- The -->"
     _, answer = server.translate(
         q=f'<p title="The dog">The <B class=a>dog</B>\nsees a cat.</p>{kept}', format="html"
     )

@@ -59,7 +59,8 @@ XLIFF = """<?xml version='1.0' encoding='ISO-8859-1'?>
       <source>The <g id="a">dog</g> sees <x id="b"/> &lt; 東.</source>
       <my:note><![CDATA[<kept>]]></my:note>
     </trans-unit>
-    <trans-unit id="2"><source>A <bpt id="1">{</bpt>cat<ept id="1">}</ept>.</source><target state="new">x</target></trans-unit>
+    <trans-unit id="2"><source>A <bpt id="1">{</bpt>cat<ept id="1">}</ept>.</source>
+      <target state="new">x</target></trans-unit>
     <trans-unit id="3" translate="no"><source>A man.</source></trans-unit>
   </body></file>
 </xliff>

@@ -174,12 +174,13 @@ def test_rescore_and_align_see_spans_unless_plain(translator):
 def test_the_length_limit_is_for_each_sentence_and_spans_do_not_count(fast):
     [result] = fast.search([f"{ONE} {TWO}"], max_output_length=2)
     assert len(result.hypotheses[0].tokens) == 4 and "length" in result.flags
+    assert len(fast.search(["the dog and " * 90], max_output_length=40)[0].hypotheses[0].tokens) <= 40
     assert fast.translate(["The dog sees 12 cats in 7."], max_output_length=1)[0].count("12") == 1
 
 
 def test_protect_and_the_glossary(cli):
     Path("terms.csv").write_bytes(
-        "\ufeffEnglish;German\r\ndog;Wauwau\r\nold dog;oller Köter\r\nkey;\r\nCAT;Bagger\r\n".encode()
+        "\ufeffEnglish;German\r\ndog;Wauwau\r\nold dog;oller Köter\r\nkey;\r\nCAT;Bagger\r\nNode.js;Knoten".encode()
     )
     lines = [
         "The Dog sees a cat.",
@@ -193,7 +194,10 @@ def test_protect_and_the_glossary(cli):
     assert first.split()[1] == "Wauwau" and first.endswith(" cat.")
     assert "oller Köter" in second and "Wauwau" not in second and second.endswith(" key.")
     assert "Hunde" in third and "Bagger" in third and " Wauwau SIEHT" in capitals
-    assert cli("translate", "--glossary", "terms.csv", stdin=["dog"]).lines == ["Wauwau"]
+    assert cli("translate", "--glossary", "terms.csv", stdin=["dog", "node.js www.a.org/dog"]).lines == [
+        "Wauwau",
+        "Knoten www.a.org/dog",
+    ]
 
 
 def test_mistakes_in_patterns_and_glossaries(cli):

@@ -118,7 +118,15 @@ def check(source, output):
 @settings(max_examples=12)
 @given(
     lines=st.lists(phrases, min_size=3, max_size=6),
-    options=st.sampled_from([{"beam": 2}, {"beam": 1}, {"search": "sample"}, {"beam": 2, "nbest": 2}]),
+    options=st.sampled_from(
+        [
+            {"beam": 2},
+            {"beam": 1},
+            {"search": "sample"},
+            {"search": "mbr", "candidates": 3},
+            {"beam": 2, "nbest": 2},
+        ]
+    ),
 )
 def test_spans_and_tags_survive_any_model(untrained, kind, lines, options):
     for line, result in zip(

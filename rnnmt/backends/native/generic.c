@@ -1,9 +1,10 @@
 /* Any processor. The checks also build this with the WIDTH of a set that the machine lacks. */
 #define RUN run_generic
 #define TARGET
-#ifndef WIDTH
-#define WIDTH 4
+#ifndef GENERIC_WIDTH
+#define GENERIC_WIDTH 4
 #endif
+#define WIDTH GENERIC_WIDTH
 #define TILE_VECTORS 4
 #include "vectors.h"
 
