@@ -9,6 +9,7 @@ import itertools
 import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 from rnnmt.config.translating import SearchOptions
 from rnnmt.errors import RnnmtError
@@ -28,6 +29,7 @@ from rnnmt.translate.segments import Segmenter, Sentence
 
 if TYPE_CHECKING:
     from rnnmt.translate.memory import Memory
+    from rnnmt.translate.steering import Steering
 
 logger = logging.getLogger("rnnmt")
 
@@ -62,6 +64,7 @@ class Pipeline:
         self._engine = engine
         self._codec = engine.codec
         self._explained = False
+        self._steering: WeakKeyDictionary[Memory, Steering] = WeakKeyDictionary()
         self._reviewer = Reviewer(engine.models[0])
         longest = min(model.longest_source for model in engine.models)
         self.segmenter = Segmenter(engine.codec, longest, engine.slots)
@@ -76,7 +79,10 @@ class Pipeline:
         if aids.memory:
             self.look_up(lines, options, aids.memory, aids.contexts or [""] * len(lines))
         new = [line for line in lines if line.origin != "memory"]
-        for stage in (self.search, self.steer, self.draft, self.repair, self.restore, self.review):
+        self.search(new, options)
+        if aids.memory:
+            self.steer(new, options, aids.memory)
+        for stage in (self.draft, self.repair, self.restore, self.review):
             stage(new, options)
         return lines
 
@@ -135,19 +141,22 @@ class Pipeline:
         if options.search == "exact":
             self._explain_short_results(lines, options)
 
-    def steer(self, lines: list[Line], options: SearchOptions) -> None:
+    def steer(self, lines: list[Line], options: SearchOptions, memory: "Memory") -> None:
         """Let near matches help."""
-        if steered := [line for line in lines if line.matches]:
-            from rnnmt.translate.steering import Steering
+        from rnnmt.translate.steering import Job, Steering
 
-            jobs = [
-                (*each, line.matches)
-                for line in steered
-                for each in zip(line.sentences, line.queries, line.outcomes, strict=True)
-            ]
-            outcomes = iter(Steering(self._engine, self.protector, self.segmenter).improve(jobs, options))
-            for line in steered:
-                line.outcomes = [next(outcomes) for _ in line.outcomes]
+        if not (steered := [line for line in lines if line.matches]):
+            return
+        if memory not in self._steering:
+            self._steering[memory] = Steering(self._engine, self.protector, self.segmenter, memory.units)
+        jobs = [
+            Job(sentence, query, outcome, line.matches)
+            for line in steered
+            for sentence, query, outcome in zip(line.sentences, line.queries, line.outcomes, strict=True)
+        ]
+        outcomes = iter(self._steering[memory].improve(jobs, options))
+        for line in steered:
+            line.outcomes = [next(outcomes) for _ in line.outcomes]
 
     def draft(self, lines: list[Line], options: SearchOptions) -> None:
         """Barring loops would slow every search, so only a sentence that has looped is searched again."""

@@ -1,17 +1,21 @@
 """How near matches help a translation, without taking its place.
 
 The sentence is searched again, with rewards for the parts of the matches' translations that fit it. Of all
-that was found, the one that agrees most, by chrF, with both the matches and the model's own attempts wins.
+that was found, the winner agrees most, by chrF, with both the matches and the model's own attempts, and uses
+most of the matches' fitting words.
 """
 
-from collections import Counter
+import functools
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import fastchrf
 import numpy as np
 
+from rnnmt.alignment.table import learn
 from rnnmt.config.translating import SearchOptions
+from rnnmt.formats.units import Unit
 from rnnmt.results import Match
 from rnnmt.search.hints import Hint
 from rnnmt.search.task import Found, Outcome
@@ -21,9 +25,19 @@ from rnnmt.translate.protect import Protector
 from rnnmt.translate.segments import Segmenter, Sentence
 
 _REWARDS = (1.5, 5.0)  # for an n-gram of a perfect match, in log-probability; there is a search for each
+_LEAST_REWARD = 0.6  # the share of that for a match that has little but one word in common
 _VOTES = 4.0  # of a perfect match, against one for the model; further matches have half
+_WORDING = 500  # votes times chrF points, for the share of letters that are fitting words of a match
 _TABLE_FLOOR = 0.02
-_LONGEST = 300  # tokens of a match
+_TABLE_PAIRS = 2000  # the memory's last, which are the file's own
+_LONGEST = 200  # tokens of a match
+
+
+class Job(NamedTuple):
+    sentence: Sentence
+    query: Query
+    outcome: Outcome  # the model's own
+    matches: Sequence[Match]  # of its line
 
 
 class _Example(NamedTuple):
@@ -33,66 +47,94 @@ class _Example(NamedTuple):
 
 
 class Steering:
-    def __init__(self, engine: Engine, protector: Protector, segmenter: Segmenter) -> None:
-        self._engine = engine
-        self._protector = protector
-        self._segmenter = segmenter
+    """For one memory."""
 
-    def improve(
-        self, jobs: Sequence[tuple[Sentence, Query, Outcome, Sequence[Match]]], options: SearchOptions
-    ) -> list[Outcome]:
-        """Each job is a sentence with its query, the model's own outcome, and its line's matches."""
+    def __init__(
+        self, engine: Engine, protector: Protector, segmenter: Segmenter, units: Sequence[Unit]
+    ) -> None:
+        self._engine = engine
+        self._encode = functools.lru_cache(4 * _TABLE_PAIRS)(
+            functools.partial(segmenter.encode_pair, protector=protector)
+        )
+        # The model's table has never seen the memory's own terms.
+        pairs = (self._pair(unit.source, unit.target) for unit in units[-_TABLE_PAIRS:])
+        sentences = [(np.array(source), np.array(target)) for source, target in filter(None, pairs)]
+        own = learn(sentences, engine.models[0].size, 4, 0, agree=True) if sentences else None
+        self._tables = [table for table in (engine.models[0].token_table, own) if table]
+
+    def _pair(self, source: str, target: str) -> tuple[Ids, Ids] | None:
+        pair = self._encode(source, target)[:2]
+        return pair if all(0 < len(side) <= _LONGEST for side in pair) else None
+
+    def improve(self, jobs: Sequence[Job], options: SearchOptions) -> list[Outcome]:
         examples = [
-            [one for match in matches if (one := self._example(sentence, match))]
-            for sentence, _, _, matches in jobs
+            [one for match in job.matches if (one := self._example(job.sentence, match))] for job in jobs
         ]
         searches = [
             self._engine.search(
-                [job[1]._replace(hint=_hint(own, reward)) for job, own in zip(jobs, examples, strict=True)],
+                [
+                    job.query._replace(hint=_hint(own, reward))
+                    for job, own in zip(jobs, examples, strict=True)
+                ],
                 options,
             )
             for reward in _REWARDS
         ]
         return [
             Outcome(
-                self._ranked([one for each in (*steered, job[2]) for one in each.found], job[2].found, own)
+                self._ranked(
+                    [one for each in (*steered, job.outcome) for one in each.found], job.outcome.found, own
+                )
             )
             for job, own, *steered in zip(jobs, examples, *searches, strict=True)
         ]
 
     def _example(self, sentence: Sentence, match: Match) -> _Example | None:
-        source, target, _ = self._segmenter.encode_pair(match.source, match.target, self._protector)
-        if not source or not target or max(len(source), len(target)) > _LONGEST:
+        if not (pair := self._pair(match.source, match.target)):
             return None
+        source, target = pair
         codec, own = self._engine.codec, sentence.text.lower()
         pieces = (piece.lstrip("▁").lower() for piece in codec.tokens(source, [""] * self._engine.slots))
         shared = [
             token in sentence.ids or (len(piece) > 2 and piece in own)
             for token, piece in zip(source, pieces, strict=True)
         ]
-        here, there = (np.linspace(0, 1, len(side)) for side in (source, target))
-        links = np.exp(-2 * np.abs(there[:, None] - here))
-        if table := self._engine.models[0].token_table:
-            links *= table.chances(source, target) + _TABLE_FLOOR
-        fits = links @ shared / links.sum(1) * (np.array(target) != UNKNOWN)
-        return _Example(target, fits, match.similarity)
+        here, there = (np.linspace(0, 1, len(side)) for side in pair)
+        chances = sum((table.chances(source, target) for table in self._tables), np.array(_TABLE_FLOOR))
+        links = np.exp(-2 * np.abs(there[:, None] - here)) * chances
+        return _Example(
+            target, links @ shared / links.sum(1) * (np.array(target) != UNKNOWN), match.similarity
+        )
 
     def _ranked(self, found: list[Found], own: list[Found], examples: list[_Example]) -> list[Found]:
-        found = list({one.tokens: one for one in found}.values())
-        voters = [*(one.tokens for one in own), *(one.target for one in examples)]
+        found, decode = (
+            list({one.tokens: one for one in found}.values()),
+            self._engine.codec.vocabulary.decode,
+        )
+        texts = [decode(one.tokens) for one in found]
+        voters = [*(decode(one.tokens) for one in own), *(decode(one.target) for one in examples)]
         votes = [1 / len(own)] * len(own) + [
             _VOTES * one.similarity**3 * one.fits.mean() * (0.5 if n else 1) for n, one in enumerate(examples)
         ]
-        decode = self._engine.codec.vocabulary.decode
-        scores = fastchrf.pairwise_chrf([[decode(one.tokens) for one in found]], [list(map(decode, voters))])
-        agreement = np.dot(scores[0], votes)
-        return [found[index] for index in np.argsort(-agreement, kind="stable")]
+        agreement = np.dot(fastchrf.pairwise_chrf([texts], [voters])[0], votes)
+
+        worth: dict[int, float] = defaultdict(float)  # of each token: its letters, as far as they fit
+        for target, fits, similarity in examples:
+            for token, fit in zip(target, fits.tolist(), strict=True):
+                worth[token] = max(worth[token], fit**2 * similarity * len(decode([token])))
+        wording = [
+            sum(map(worth.__getitem__, set(one.tokens))) / (5 + len(text) + len(voters[0]))
+            for one, text in zip(found, texts, strict=True)
+        ]
+        return [
+            found[index] for index in np.argsort(-agreement - _WORDING * np.array(wording), kind="stable")
+        ]
 
 
 def _hint(examples: Sequence[_Example], reward: float) -> Hint | None:
     parts = []
     for target, fits, similarity in examples:
         counts = Counter(target)
-        rewards = reward * similarity * np.array([0, *fits])
+        rewards = reward * (_LEAST_REWARD + (1 - _LEAST_REWARD) * similarity) * np.array([0, *fits])
         parts.append(([START, *target], rewards, [0, *(counts[token] for token in target)]))
     return Hint(*map(np.concatenate, zip(*parts, strict=True))) if parts else None

@@ -180,7 +180,8 @@ def test_the_length_limit_is_for_each_sentence_and_spans_do_not_count(fast):
 
 def test_protect_and_the_glossary(cli):
     Path("terms.csv").write_bytes(
-        "\ufeffEnglish;German\r\ndog;Wauwau\r\nold dog;oller Köter\r\nkey;\r\nCAT;Bagger\r\nNode.js;Knoten".encode()
+        "\ufeffEnglish;German\r\ndog;Wauwau\r\nold dog;oller Köter\r\nkey;\r\n".encode()
+        + b"CAT;Bagger\r\nNode.js;Knoten"
     )
     lines = [
         "The Dog sees a cat.",
