@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Train both directions, align a test set with every method, and measure each against gold links.
 #
-#     [SRC=en] [TGT=fr] [TIME=20m] [EFLOMAL=1] [WORK=work/align] bash recipes/align.sh CORPUS GOLD
+#     [SRC=en] [TGT=fr] [TIME=20m] [EFLOMAL=1] [TRAIN=FLAGS] [WORK=work/align] bash recipes/align.sh CORPUS GOLD
 #
 # CORPUS is a folder of raw train, valid and test files that end in the language codes. GOLD is a prefix:
 # GOLD.en and GOLD.fr are tokenised text, and GOLD.gold has their links, counted from 0.
@@ -21,7 +21,7 @@ train() {
     say "Training $1 to $2"
     rnnmt preprocess "train.$1" "train.$2" --valid "valid.$1" "valid.$2" --data "prepared-$1-$2" \
         --lowercase --pretokenize moses --src-lang "$1" --tgt-lang "$2"
-    rnnmt train --data "prepared-$1-$2" --model "model-$1-$2" --time "${TIME:-20m}"
+    train_with --data "prepared-$1-$2" --model "model-$1-$2" --time "${TIME:-20m}"
 }
 train "$src" "$tgt"
 train "$tgt" "$src"

@@ -2,7 +2,7 @@
 # Train several models with the same widths, data and updates, and compare them: a table, BLEU by source
 # length, learning curves and heat maps. Run it again to resume.
 #
-#     [SRC=en] [TGT=de] [WIDTH=256] [PREPARE='--lowercase'] [TOKENIZE=13a] [WORK=work/attention-study] \
+#     [SRC=en] [TGT=de] [WIDTH=256] [PREPARE='--lowercase'] [TOKENIZE=13a] [TRAIN=FLAGS] [WORK=work/attention-study] \
 #         bash recipes/attention-study.sh [CORPUS [EPOCHS [MODEL...]]]
 #
 # CORPUS is a folder of train, valid and test files that end in the language codes, or `built-in`. PREPARE holds
@@ -42,7 +42,7 @@ folder=width-$width-epochs-$epochs
 for name in "$@"; do
     say "$name"
     read -r -a flags <<<"$(flags_of "$name")"
-    rnnmt train --model "$folder/$name" "${flags[@]}" --embedding-size "$width" --hidden-size "$width" --epochs "$epochs"
+    train_with --model "$folder/$name" "${flags[@]}" --embedding-size "$width" --hidden-size "$width" --epochs "$epochs"
     into "$folder/$name.out" rnnmt translate --model "$folder/$name" --plain --no-split "test.$src"
     case $name in
         seq2seq | rnnencdec*) ;;

@@ -4,6 +4,13 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 MULTI30K=https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1
 
+# train_with FLAG...: `rnnmt train`, with any further flags that are in $TRAIN.
+train_with() {
+    local flags
+    read -r -a flags <<<"train ${TRAIN:-}"
+    rnnmt "${flags[@]}" "$@"
+}
+
 say() { printf '\n== %s\n' "$*" >&2; }
 
 fail() {

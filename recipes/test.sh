@@ -6,4 +6,5 @@ set -euo pipefail
 
 use_rnnmt '[dev]'
 cd "$ROOT"
-python -m pytest "$@"
+python -m compileall -q rnnmt # many tests start a process
+python -m pytest --numprocesses 2 --dist worksteal "$@"

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -75,12 +75,12 @@ class OwedSlots:
 
     _PRICE = 6.0  # in log-probability, for each
 
-    def __init__(self, first: int, ordered: Sequence[Sequence[bool]]) -> None:
-        """`first` is the first slot's id. `ordered` has an entry for each slot of each sentence."""
-        most = max(map(len, ordered))
-        self._ids = np.arange(first, first + most)
-        self._owed = np.arange(most) < np.array([len(own) for own in ordered])[:, None]
-        self._ordered = np.array([[*own, *[False] * (most - len(own))] for own in ordered])
+    def __init__(self, first: int, slots: Sequence[Mapping[int, bool]]) -> None:
+        """`first` is the id of slot 0. Each sentence has its slots' numbers, and whether each is ordered."""
+        numbers = range(1 + max(number for own in slots for number in own))
+        self._ids = first + np.array(numbers)
+        self._owed = np.array([[number in own for number in numbers] for own in slots])
+        self._ordered = np.array([[own.get(number, False) for number in numbers] for own in slots])
 
     def bar(self, bars: Bars, sentences: np.ndarray, history: np.ndarray) -> None:
         owed = self._owed[sentences] & ~(history[:, None] == self._ids[:, None]).any(2)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -74,14 +74,14 @@ def _drop_inventions(draft: Draft, habits: Habits) -> None:
         draft.order = [number for _, number in sorted(placed)]
 
 
-def pay(draft: Draft, with_slots: int) -> None:
+def pay(draft: Draft, with_slots: Container[int]) -> None:
     """Put in the spans that are still owed, by the draft's links, which are kept in step."""
     for number in draft.owed:
         assert draft.links is not None and draft.sources is not None
         span, units = draft.sentence.spans[number], list(UNIT.finditer(draft.text))
         shares = draft.inside(span.start, span.end) * [unit[0][0].isalnum() for unit in units]
         own = (draft.sources[:, 0] < span.end) & (draft.sources[:, 1] > span.start)
-        if number >= with_slots and len(units) and shares.max() > _SURE:
+        if number not in with_slots and len(units) and shares.max() > _SURE:
             index, replaced = int(shares.argmax()), 1
             change = (*units[index].span(), SLOT)
         else:

@@ -5,7 +5,7 @@ import logging
 import math
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -45,7 +45,7 @@ class Query(NamedTuple):
 
     source: Ids
     key: Sequence[int]  # seeds its samples
-    ordered: Sequence[bool] = ()  # for each slot that it owes, whether that keeps its order
+    slots: Mapping[int, bool]  # the numbers of those that it owes, and whether each keeps its order
     share: float = 1.0  # of `--max-output-length`, for a part of a sentence
     hint: Hint | None = None
 
@@ -130,9 +130,9 @@ class Engine:
 
     def _constraints(self, queries: Sequence[Query], plain: bool) -> list[Constraint]:
         vocabulary, size = self.codec.vocabulary, max(model.size for model in self.models)
-        used = max(len(query.ordered) for query in queries)
+        used = max((number + 1 for query in queries for number in query.slots), default=0)
         never = [*vocabulary.barred, *range(len(vocabulary) + used, size), *([] if plain else self._markup)]
-        owed = [OwedSlots(len(vocabulary), [query.ordered for query in queries])] if used else []
+        owed = [OwedSlots(len(vocabulary), [query.slots for query in queries])] if used else []
         hints = [query.hint for query in queries]
         return [Never.of(never, size), *owed, *([Hints(hints)] if any(hints) else [])]
 
@@ -144,7 +144,7 @@ class Engine:
             if given
             else default_limit(len(query.source), self._length_ratio)
         )
-        return min(MAX_TOKENS, own + (1 + bool(self.codec.vocabulary.blank)) * len(query.ordered))
+        return min(MAX_TOKENS, own + (1 + bool(self.codec.vocabulary.blank)) * len(query.slots))
 
     @staticmethod
     def approximates(options: SearchOptions) -> bool:
@@ -193,7 +193,7 @@ class Engine:
             run,
             [len(query.source) for query in queries],
             most,
-            [bool(query.ordered) for query in queries],
+            [bool(query.slots) for query in queries],
         )
 
     def force(

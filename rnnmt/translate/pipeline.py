@@ -102,7 +102,6 @@ class Pipeline:
             each = self.segmenter.plainly(sources, options)
         else:
             each = self.segmenter.faithfully(sources, self.protector, options)
-        slots = self._engine.slots
         for number, (line, sentences) in enumerate(zip(lines, each, strict=True), options.first_line):
             for sentence in sentences:
                 check_length(sentence.ids, number)
@@ -111,7 +110,7 @@ class Pipeline:
                 Query(
                     one.ids,
                     (number, part),
-                    [span.ordered or span.kind == "tag" for span in one.spans[:slots]],
+                    self.segmenter.owed(one.spans),
                     one.share,
                 )
                 for part, one in enumerate(sentences)
@@ -206,7 +205,7 @@ class Pipeline:
         ]
         link(needy, self._engine, self.segmenter, self._engine.approximates(options))
         for _, draft in needy:
-            pay(draft, self._engine.slots)
+            pay(draft, self.segmenter.owed(draft.sentence.spans))
 
     def restore(self, lines: list[Line], options: SearchOptions) -> None:
         """Join each line's drafts, with its spans and tags. One taken whole has several versions."""

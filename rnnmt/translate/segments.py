@@ -163,12 +163,26 @@ class Segmenter:
         )
 
     def fills(self, spans: Sequence[Span]) -> list[Ids]:
-        """What the model reads for each span: a slot while there are any, and then a stand-in."""
+        """What the model reads for each span: a slot, or else a stand-in."""
         first = len(self._codec.vocabulary)
         return [
-            [first + number] if number < self._slots else self._stand_in(span)
+            [first + number] if self.has_slot(number, span) else self._stand_in(span)
             for number, span in enumerate(spans)
         ]
+
+    def has_slot(self, number: int, span: Span) -> bool:
+        """A term that is one token needs none: the sentence comes out better if the model can read it."""
+        return number < self._slots and not (
+            span.original and len(self._stand_in(span)) == 1 and self._stand_in(span) != [UNKNOWN]
+        )
+
+    def owed(self, spans: Sequence[Span]) -> dict[int, bool]:
+        """The numbers of a sentence's slots, and whether each must keep its order."""
+        return {
+            number: span.ordered or span.kind == "tag"
+            for number, span in enumerate(spans)
+            if self.has_slot(number, span)
+        }
 
     def _stand_in(self, span: Span) -> Ids:
         """A term or a small number stands for itself. Anything else is the unknown word."""

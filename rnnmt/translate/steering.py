@@ -30,6 +30,7 @@ _VOTES = 4.0  # of a perfect match, against one for the model; further matches h
 _WORDING = 500  # votes times chrF points, for the share of letters that are fitting words of a match
 _TABLE_FLOOR = 0.02
 _TABLE_PAIRS = 2000  # the memory's last, which are the file's own
+_FEWEST_PAIRS = 20  # from which a table can tell words apart
 _LONGEST = 200  # tokens of a match
 
 
@@ -59,7 +60,11 @@ class Steering:
         # The model's table has never seen the memory's own terms.
         pairs = (self._pair(unit.source, unit.target) for unit in units[-_TABLE_PAIRS:])
         sentences = [(np.array(source), np.array(target)) for source, target in filter(None, pairs)]
-        own = learn(sentences, engine.models[0].size, 4, 0, agree=True) if sentences else None
+        own = (
+            learn(sentences, engine.models[0].size, 4, 0, agree=True)
+            if len(sentences) >= _FEWEST_PAIRS
+            else None
+        )
         self._tables = [table for table in (engine.models[0].token_table, own) if table]
 
     def _pair(self, source: str, target: str) -> tuple[Ids, Ids] | None:
@@ -123,7 +128,8 @@ class Steering:
             for token, fit in zip(target, fits.tolist(), strict=True):
                 worth[token] = max(worth[token], fit**2 * similarity * len(decode([token])))
         wording = [
-            sum(map(worth.__getitem__, set(one.tokens))) / (5 + len(text) + len(voters[0]))
+            sum(map(worth.__getitem__, set(one.tokens)))
+            / (5 + max(len(text), len(voters[0])) + len(voters[0]))
             for one, text in zip(found, texts, strict=True)
         ]
         return [

@@ -146,7 +146,7 @@ def test_searches_equal_enumeration_when_slots_are_owed(seed, penalty, ordered):
         slots = [token for token in tokens if token != BLANK]
         if slots in ([5], [5, 6]) or (not ordered and slots in ([6], [6, 5])):
             logprobs[tokens] = table.score([5], tokens) - OwedSlots._PRICE * (2 - len(slots))
-    check_against(logprobs, table, 4, penalty, [OwedSlots(5, [[ordered] * 2])])
+    check_against(logprobs, table, 4, penalty, [OwedSlots(5, [{0: ordered, 1: ordered}])])
 
 
 @settings(max_examples=10)

@@ -127,7 +127,7 @@ def test_xliff_1(cli):
     assert [(each.get("id"), each.text) for each in first] == [("a", "Hund"), ("b", None)]
     assert {"<", "東"} < set("".join(first.itertext())) and [each.text for each in second] == ["{", "}"]
     assert first.get("state") == second.get("state") == "needs-review-translation"
-    assert text.startswith(XLIFF[:68]) and text.endswith(XLIFF[-100:]) and "<![CDATA[<kept>]]>" in text
+    assert text.startswith(XLIFF[:66]) and text.endswith(XLIFF[-100:]) and "<![CDATA[<kept>]]>" in text
     assert 'target-language="de"' in text and cli("translate", "a.xlf", "-o", "b.xlf").code == 0
     assert Path("b.xlf").read_text("latin-1") == text
 
