@@ -8,6 +8,7 @@ import pytest
 from support import ROOT
 
 import rnnmt
+from rnnmt.backends.native import library
 
 VERSION_1 = ROOT / "tests" / "fixtures" / "v1"
 EXPECTED = json.loads((VERSION_1 / "expected.json").read_text("utf-8"))
@@ -56,3 +57,17 @@ def test_damage_is_reported(cli, copies, file, harm):
 def test_a_newer_format_is_named(cli, copies, manifest):
     Path(manifest).write_text(json.dumps(json.loads(Path(manifest).read_text()) | {"version": 99}))
     assert cli("train", "--steps", 302).refused("version 99", "upgrade rnnmt")
+
+
+@pytest.mark.parametrize("name", ["default", "export"])
+def test_version_2_gives_its_stored_output(name):
+    """The export has only packed weights, so this also holds their layout still."""
+    folder = ROOT / "tests" / "fixtures" / "v2"
+    if name == "export" and not library.available():
+        pytest.skip("the native backend was not built")
+    expected = json.loads((folder / "expected.json").read_text("utf-8"))
+    assert rnnmt.Translator.load(folder / name).translate(expected) == list(expected.values())
+
+
+def test_a_version_2_data_folder_trains(cli):
+    assert cli("train", "--data", ROOT / "tests" / "fixtures" / "v2" / "prepared", "--steps", 1).code == 0

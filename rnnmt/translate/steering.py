@@ -28,6 +28,7 @@ _REWARDS = (1.5, 5.0)  # for an n-gram of a perfect match, in log-probability; t
 _LEAST_REWARD = 0.6  # the share of that for a match that has little but one word in common
 _VOTES = 4.0  # of a perfect match, against one for the model; further matches have half
 _WORDING = 500  # votes times chrF points, for the share of letters that are fitting words of a match
+_OWN_WORDS = 2.0  # against 1 for a perfect match's
 _TABLE_FLOOR = 0.02
 _TABLE_PAIRS = 2000  # the memory's last, which are the file's own
 _FEWEST_PAIRS = 20  # from which a table can tell words apart
@@ -42,6 +43,7 @@ class Job(NamedTuple):
 
 
 class _Example(NamedTuple):
+    source: Ids
     target: Ids
     fits: np.ndarray  # for each of its tokens, how far the sentence has what that translates
     similarity: float
@@ -86,11 +88,7 @@ class Steering:
             for reward in _REWARDS
         ]
         return [
-            Outcome(
-                self._ranked(
-                    [one for each in (*steered, job.outcome) for one in each.found], job.outcome.found, own
-                )
-            )
+            Outcome(self._ranked([one for each in (*steered, job.outcome) for one in each.found], job, own))
             for job, own, *steered in zip(jobs, examples, *searches, strict=True)
         ]
 
@@ -104,14 +102,17 @@ class Steering:
             token in sentence.ids or (len(piece) > 2 and piece in own)
             for token, piece in zip(source, pieces, strict=True)
         ]
-        here, there = (np.linspace(0, 1, len(side)) for side in pair)
+        return _Example(source, target, self._fits(source, target, shared), match.similarity)
+
+    def _fits(self, source: Ids, target: Ids, wanted: Sequence[bool]) -> np.ndarray:
+        """For each target token, the share of its links that go to `wanted` source tokens."""
+        here, there = (np.linspace(0, 1, len(side)) for side in (source, target))
         chances = sum((table.chances(source, target) for table in self._tables), np.array(_TABLE_FLOOR))
         links = np.exp(-2 * np.abs(there[:, None] - here)) * chances
-        return _Example(
-            target, links @ shared / links.sum(1) * (np.array(target) != UNKNOWN), match.similarity
-        )
+        return links @ wanted / links.sum(1) * (np.array(target) != UNKNOWN)
 
-    def _ranked(self, found: list[Found], own: list[Found], examples: list[_Example]) -> list[Found]:
+    def _ranked(self, found: list[Found], job: Job, examples: list[_Example]) -> list[Found]:
+        own, source = job.outcome.found, job.sentence.ids
         found, decode = (
             list({one.tokens: one for one in found}.values()),
             self._engine.codec.vocabulary.decode,
@@ -124,7 +125,10 @@ class Steering:
         agreement = np.dot(fastchrf.pairwise_chrf([texts], [voters])[0], votes)
 
         worth: dict[int, float] = defaultdict(float)  # of each token: its letters, as far as they fit
-        for target, fits, similarity in examples:
+        # What no match covers must come from the model, so its words for that count too.
+        uncovered = [not any(token in one.source for one in examples) for token in source]
+        rest = _Example(source, own[0].tokens, self._fits(source, own[0].tokens, uncovered), _OWN_WORDS)
+        for _, target, fits, similarity in (*examples, rest):
             for token, fit in zip(target, fits.tolist(), strict=True):
                 worth[token] = max(worth[token], fit**2 * similarity * len(decode([token])))
         wording = [
@@ -139,7 +143,7 @@ class Steering:
 
 def _hint(examples: Sequence[_Example], reward: float) -> Hint | None:
     parts = []
-    for target, fits, similarity in examples:
+    for _, target, fits, similarity in examples:
         counts = Counter(target)
         rewards = reward * (_LEAST_REWARD + (1 - _LEAST_REWARD) * similarity) * np.array([0, *fits])
         parts.append(([START, *target], rewards, [0, *(counts[token] for token in target)]))
