@@ -54,7 +54,7 @@ def in_an_empty_folder(cli):
     [
         ("a.tsv", rows("{}\t{}"), {}),
         ("a.txt", rows("{} ||| {}"), {}),
-        ("a.tsv.gz", gzip.compress(rows("{}\t{}").encode()), {}),
+        ("a.tsv.gz", gzip.compress(rows("{}\t{}").encode(), mtime=0), {}),
         ("tatoeba.txt", rows("{}\t{}\tCC-BY 2.0 (France) Attribution: tatoeba.org #1"), {}),
         ("a.tsv", rows("17\t{}\t18\t{}"), {}),
         ("a.tsv", "My list\n\nid\tDeutsch\tEnglish\n\t\t\n" + rows("7\t{1}\t{0}"), {"source": "en"}),
