@@ -12,7 +12,7 @@ import numpy as np
 
 from rnnmt.alignment.lexicon import STEM, Lexicon
 from rnnmt.alignment.table import Table
-from rnnmt.config import LearningConfig, ModelConfig
+from rnnmt.config import LearningConfig, LengthReward, ModelConfig
 from rnnmt.errors import RnnmtError
 from rnnmt.storage import FolderFormat, checked_stamp, load_arrays, map_words, write_file
 from rnnmt.text.codec import VOCABULARY_FILES, Codec
@@ -24,6 +24,7 @@ CHECKPOINT = "checkpoint.safetensors"  # the latest weights, with all that resum
 TOKEN_TABLE = "token-table.safetensors"  # for the shortlist
 REMAINDER = "remainder.safetensors"  # for the softmax over a shortlist
 WORD_TABLE = "word-table.safetensors"  # for the aligner
+LENGTH_REWARD = "length-reward.safetensors"  # fitted when a run ends
 HABITS = "habits.json"  # what the corpus copies and what it translates
 LOG = "log.jsonl"
 
@@ -31,7 +32,18 @@ MODEL_FOLDER = FolderFormat(
     "model",
     2,
     "train",
-    (*VOCABULARY_FILES, HABITS, WEIGHTS, PACKED, CHECKPOINT, TOKEN_TABLE, REMAINDER, WORD_TABLE, LOG),
+    (
+        *VOCABULARY_FILES,
+        HABITS,
+        WEIGHTS,
+        PACKED,
+        CHECKPOINT,
+        TOKEN_TABLE,
+        REMAINDER,
+        WORD_TABLE,
+        LENGTH_REWARD,
+        LOG,
+    ),
     TOKEN_TABLE,
 )
 
@@ -87,6 +99,12 @@ class StoredModel:
         return load_arrays(self.folder / REMAINDER)[0]["remainder"] if self.has(REMAINDER) else None
 
     @functools.cached_property
+    def length_reward(self) -> LengthReward | None:
+        if not self.has(LENGTH_REWARD):
+            return None
+        return LengthReward(*load_arrays(self.folder / LENGTH_REWARD)[0]["reward"].tolist())
+
+    @functools.cached_property
     def token_table(self) -> Table | None:
         return Table.of(load_arrays(self.folder / TOKEN_TABLE)[0]) if self.has(TOKEN_TABLE) else None
 
@@ -127,6 +145,7 @@ class StoredModel:
             "vocab_size": len(self.codec.vocabulary),
             "shortlist": self.has(TOKEN_TABLE),
             **{part: self.manifest[part] for part in ("model", "learning", "text", "corpus")},
+            "length_reward": self.length_reward and self.length_reward._asdict(),
             "best": self.best,
             "log": self.log(),
         }

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import polib
 import pytest
-from support import ROOT, shell
+from support import ROOT, shell, write_lines
+
+from rnnmt.folder import StoredModel
 
 RECIPES = shlex.quote(str(ROOT / "recipes"))
 
@@ -106,3 +108,23 @@ def test_the_load_recipe(model, toy, tmp_path):
     assert "Every answer was the command's" in shell(
         f"bash {RECIPES}/load.sh {files}", tmp_path, REQUESTS="160"
     )
+
+
+def test_back_translation_and_running_it_again(corpus, tmp_path):
+    command = f"bash {RECIPES}/backtranslate.sh train.en train.de mono val.en val.de 2>&1"
+    write_lines(tmp_path / "mono", [f"Der Hund sieht {n} Katzen." for n in range(5)])
+    variables = {"TIME": "1s", "PREPARE": "--src-lang en --tgt-lang de --max-ratio 999"}
+    assert "and 5 synthetic" in shell(command, tmp_path, **variables)
+    assert StoredModel(tmp_path / "work/backtranslate/reverse").codec.settings.src_lang == "de"
+    again = shell(command, tmp_path, **variables)
+    assert "already finished" in again and "Translating" not in again
+
+
+def test_the_low_resource_recipe(corpus, tmp_path):
+    folder = tmp_path / "task/data/german-spanish"
+    folder.mkdir(parents=True)
+    for name, own in (("train", "train"), ("dev", "val")):
+        shutil.copy(tmp_path / f"{own}.en", folder / f"{name}.es")
+        shutil.copy(tmp_path / f"{own}.de", folder / f"{name}.de")
+    table = shell(f"bash {RECIPES}/low-resource.sh task", tmp_path, LANGUAGES="de", TIME="1s")
+    assert [line.split()[3] for line in table.splitlines()[2:]] == ["beam", "mbr"]

@@ -55,6 +55,8 @@ def info(
                 *(f"  {name.replace('_', '-'):17} {_shown(value)}" for name, value in shown.items()),
             ]
         )
+    if reward := stored.length_reward:
+        emit(["", f"Length is rewarded up to {reward.ratio:.2f} characters for each one of the source."])
     columns = {
         "step": "d",
         "epoch": ".1f",
@@ -63,6 +65,8 @@ def info(
         "accuracy": ".1f",
         "bleu": ".2f",
     }
+    if validations and all("chrf" in record for record in validations):  # version 1.0 logged none
+        columns["chrf"] = ".2f"
     rows = [
         [
             *(format(record[name], spec) for name, spec in columns.items()),

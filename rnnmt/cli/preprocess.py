@@ -34,8 +34,9 @@ def preprocess(
         if report.already_done
         else f"Wrote {folder}."
     )
+    synthetic = f", and {report.synthetic:,} synthetic" if report.synthetic else ""
     note(
-        f"Read {report.read:,} pairs. Training: {report.train:,};"
+        f"Read {report.read:,} pairs. Training: {report.train:,}{synthetic};"
         f" validation: {report.valid:,}; test: {report.test:,}."
     )
     if any(report.dropped.values()):

@@ -4,7 +4,7 @@ Here are those that folders store or that several commands take. Each command's 
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rnnmt.errors import UsageError
 from rnnmt.options import Options, about
@@ -139,13 +139,38 @@ class LearningConfig(Options):
         default=0.0,
         metadata=about("Share of pairs in which slots replace ordinary words.", "Learning", least=0, most=1),
     )
+    join_rate: float = field(
+        default=0.0,
+        metadata=about("Share of batches whose short pairs are joined.", "Learning", least=0, most=1),
+    )
     teacher_forcing: float = field(
         default=1.0,
         metadata=about(
             "Final share of decoder inputs taken from the reference.", "Learning", least=0, most=1
         ),
     )
+    select: Literal["auto", "bleu", "chrf", "perplexity"] = field(
+        default="bleu",
+        metadata=about(
+            "What picks the model that is kept. auto is BLEU, or chrF while BLEU is low.", "Learning"
+        ),
+    )
+    length_reward: bool = field(
+        default=False,
+        metadata=about(
+            "At the end, fit a reward that keeps translations long enough.",
+            "Learning",
+            flags=("--length-reward/--no-length-reward",),
+        ),
+    )
     seed: int = field(default=1, metadata=about("Random seed.", "Learning", least=0, most=MAX_SEED))
+
+
+class LengthReward(NamedTuple):
+    """Not chosen but fitted; `search/length.py` applies it."""
+
+    ratio: float  # the bound, in characters for each one of the source
+    amount: float  # in log-probability, for each character
 
 
 @dataclass(frozen=True, kw_only=True)

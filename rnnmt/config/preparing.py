@@ -30,6 +30,12 @@ class PreprocessOptions(TextOptions):
     valid_corpus: list[PathLike] | PathLike | None = field(
         default=None, metadata=about("The same, for validation.", "Files", metavar="PATH")
     )
+    synthetic: tuple[PathLike, PathLike] | None = field(
+        default=None,
+        metadata=about(
+            "Back-translated pairs: they get a tag, and are never held out.", "Files", metavar="SRC TGT"
+        ),
+    )
     columns: str | None = field(
         default=None,
         metadata=about("A table's source and target columns, by name or from 1.", "Files", metavar="A,B"),

@@ -33,16 +33,23 @@ class ModelOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking(Options):
-    length_penalty: float = field(
-        default=1.0,
+    length_penalty: float | None = field(
+        default=None,
         metadata=about(
-            "Rank by log-probability / length to this power; 0 is off.", "Search", least=0, most=10
+            "Rank by log-probability / length to this power; 0 is off. Default: 1, and the model's reward.",
+            "Search",
+            least=0,
+            most=10,
         ),
     )
 
+    @property
+    def power(self) -> float:
+        return 1.0 if self.length_penalty is None else self.length_penalty
+
     def rank(self, logprob: float, tokens: int) -> float:
         """The score of a finished hypothesis of `tokens` tokens and the end token."""
-        return logprob / (tokens + 1) ** self.length_penalty
+        return logprob / (tokens + 1) ** self.power
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,6 +150,11 @@ class SearchOptions(Ranking):
     @property
     def is_plain(self) -> bool:
         return self.plain or self.studies_model
+
+    @property
+    def rewards_length(self) -> bool:
+        """Samples are drawn from the model as it is."""
+        return self.length_penalty is None and not self.studies_model and self.search != "sample"
 
     @property
     def takes_lines_whole(self) -> bool:

@@ -12,6 +12,7 @@ from rnnmt.errors import RnnmtError
 from rnnmt.storage import FolderFormat, json_digest
 from rnnmt.text.codec import VOCABULARY_FILES, Codec
 from rnnmt.text.lines import read_lines, read_parallel
+from rnnmt.text.vocabulary import START
 
 IDS = "train.ids"  # for each pair its source tokens, then its target tokens; no end tokens
 LENGTHS = "train.lengths"  # for each pair the two counts
@@ -19,6 +20,7 @@ LENGTH_TYPE = "<u2"
 VALID = ("valid.src", "valid.tgt")
 TEST = ("test.src", "test.tgt")
 DROPPED = "dropped.tsv"
+_OVERDRAWN = 4
 
 DATA_FOLDER = FolderFormat(
     "data", 2, "preprocess", (*VOCABULARY_FILES, IDS, LENGTHS, *VALID, *TEST, DROPPED), LENGTHS
@@ -28,6 +30,11 @@ DATA_FOLDER = FolderFormat(
 class Pair(NamedTuple):
     source: np.ndarray
     target: np.ndarray
+
+    @property
+    def synthetic(self) -> bool:
+        """A source that a model wrote has the start token as its tag (Caswell et al. 2019)."""
+        return START in self.source
 
 
 def id_type(vocabulary_size: int) -> str:
@@ -79,10 +86,16 @@ class Corpus:
         return pairs
 
     def sample(self, most_pairs: int, most_cells: int) -> list[Pair]:
-        """Evenly spaced pairs, whose source length times target length sums to about `most_cells` at most."""
-        cells = float(np.mean(self.lengths.prod(1, dtype=np.uint32)))
-        count = max(1, min(len(self), most_pairs, int(most_cells / cells)))
-        return self.pairs(np.linspace(0, len(self) - 1, count).round().astype(int))
+        """Pairs from all over, whose source length times target length sums to about `most_cells` at most.
+
+        A short pair has more words for its cells, so the longest of those drawn are left out first.
+        """
+        cells = self.lengths.prod(1, dtype=np.uint32)
+        count = max(1, min(len(self), most_pairs, int(_OVERDRAWN * most_cells / cells.mean())))
+        drawn = np.linspace(0, len(self) - 1, count).round().astype(int)
+        drawn = drawn[np.argsort(cells[drawn], kind="stable")]
+        fitting = int(np.searchsorted(cells[drawn].cumsum(), most_cells, "right"))
+        return self.pairs(np.sort(drawn[: max(1, fitting)]))
 
     def validation_text(self) -> list[tuple[str, ...]]:
         return list(read_parallel(*(self.folder / name for name in VALID), read=read_lines))

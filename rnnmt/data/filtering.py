@@ -26,6 +26,7 @@ class PairFilter:
         self._validation = validation
         self._ratios: Counter[float] = Counter()  # rounded, which bounds the memory
         self._lowest = 1.0
+        self._median = 0.0
 
     def observe(self, source: str, target: str) -> None:
         if source and target:
@@ -51,12 +52,25 @@ class PairFilter:
             return "duplicate"
         position = _position(source)
         held_out = self._validation is None and position <= self._valid_limit
-        too_uneven = abs(self._log_ratio(source, target) - self._median) > math.log(self._max_ratio)
-        if too_uneven and not (held_out and position == self._lowest):  # validation is never left empty
+        needed = held_out and position == self._lowest  # validation is never left empty
+        if self._too_uneven(source, target) and not needed:
             return "ratio"
         if held_out:
             return "valid"
         return "test" if position >= 1 - self._test_share else "train"
+
+    def judge_synthetic(self, source: str, target: str) -> str:
+        """Such a pair is never held out."""
+        return (
+            "empty"
+            if not (source and target)
+            else "ratio"
+            if self._too_uneven(source, target)
+            else "synthetic"
+        )
+
+    def _too_uneven(self, source: str, target: str) -> bool:
+        return abs(self._log_ratio(source, target) - self._median) > math.log(self._max_ratio)
 
     @staticmethod
     def _log_ratio(source: str, target: str) -> float:

@@ -34,7 +34,7 @@ def exact_search(backend: Backend, task: Task, options: SearchOptions) -> list[O
     if not found:
         return [Outcome(found)]
     # A log-probability only falls as a prefix grows, and is divided by at most this.
-    longest = (int(task.limits[0]) + 1) ** options.length_penalty
+    longest = (int(task.limits[0]) + 1) ** options.power
     root = np.zeros(1, int)
     start = backend.start(task.sources, task.candidates)
     stack = [_Children(start, np.zeros((1, 0), int), root, root + START, np.zeros(1, np.float32))]

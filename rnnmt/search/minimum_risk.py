@@ -12,6 +12,8 @@ from rnnmt.search.sampling import sample
 from rnnmt.search.task import Outcome, Task, ranked
 
 _TEMPERATURE, _TOP_K = 0.8, 20  # a small model's tail is mostly noise
+_BETA = 1.0  # of chrF. The usual 2 weighs recall more, and so chooses text that is a fifth too long
+_FINALISTS = 4
 
 
 def minimum_risk(backend: Backend, task: Task, options: SearchOptions) -> list[Outcome]:
@@ -29,8 +31,17 @@ def minimum_risk(backend: Backend, task: Task, options: SearchOptions) -> list[O
         texts = [task.spell(one.tokens) for one in outcome.found]
         counts = Counter(texts)
         likeliest = dict(reversed(list(zip(texts, outcome.found, strict=True))))
-        scores = fastchrf.pairwise_chrf([list(counts)], [list(counts)])[0] if texts else []
+        rivals = list(counts) if options.nbest else _finalists(list(counts), texts)
+        scores = fastchrf.pairwise_chrf([rivals], [list(counts)], beta=_BETA)[0] if texts else []
         expected = np.dot(scores, list(counts.values())) / max(1, len(texts))
-        found = [likeliest[text]._replace(score=float(expected[index])) for index, text in enumerate(counts)]
+        found = [likeliest[text]._replace(score=float(expected[index])) for index, text in enumerate(rivals)]
         outcomes.append(outcome._replace(found=ranked(found)))
     return outcomes
+
+
+def _finalists(distinct: list[str], samples: list[str]) -> list[str]:
+    """chrF against pooled n-grams is near its mean, and far cheaper (Vamvas and Sennrich 2024)."""
+    if len(distinct) <= _FINALISTS:
+        return distinct
+    pooled = np.array(fastchrf.aggregate_chrf([distinct], [samples], beta=_BETA)[0])
+    return [distinct[index] for index in np.argsort(-pooled, kind="stable")[:_FINALISTS]]

@@ -45,6 +45,7 @@ class Found(NamedTuple):
     tokens: tuple[int, ...]  # without the end token
     logprob: float  # with it
     score: float
+    price: float = 0.0  # what the length reward took from `logprob` for `score`
 
 
 class Outcome(NamedTuple):

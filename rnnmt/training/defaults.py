@@ -12,14 +12,18 @@ _VALIDATION_SPACING = 60  # tokens trained on for each one validated, which cost
 _MEMORY_EPOCHS = 4  # weight decay makes the weights forget over about this long
 
 
-def usual_speed(cores: int, bfloat16: bool) -> float:
-    """Target tokens a second of the default model at width 256."""
-    return (12_000 if bfloat16 else 6_000) * (cores / 2) ** 0.75
+def usual_speed(cores: int, gigaflops: float = 85) -> float:
+    """Target tokens a second of the default model at width 256, given one core's rate for matrix products.
+
+    Faster products leave the other work as it is. The steps are coarse, so a machine keeps its settings.
+    """
+    half_doublings = round(_between(math.log2(gigaflops / 85), -4, 2))
+    return 6_000 * 2 ** (half_doublings / 2) * (cores / 2) ** 0.75
 
 
 @dataclasses.dataclass(frozen=True)
 class RunEstimate:
-    """What a run is expected to amount to. It is reckoned, never timed, so that runs can be repeated."""
+    """What a run is expected to amount to."""
 
     budget: Budget
     corpus_tokens: int  # target tokens in an epoch
@@ -38,7 +42,7 @@ class RunEstimate:
 
     @property
     def seconds(self) -> float:
-        return self.tokens() / (self.speed if self.budget.seconds else usual_speed(2, bfloat16=False))
+        return self.tokens() / (self.speed if self.budget.seconds else usual_speed(2))
 
     def validations(self, validation_tokens: int) -> int:
         """Enough for a learning curve, in at most about a twentieth of the run."""
@@ -70,6 +74,7 @@ def learning_defaults(
     rate = (0.005 if preset == "default" else 0.004) * math.sqrt(128 / max(64, width))
     decay = 0 if fine_tuning else batch_tokens / (rate * _MEMORY_EPOCHS * estimate.corpus_tokens)
     doublings = math.log2(max(1, tokens / estimate.corpus_tokens))  # of the number of epochs
+    joining = min(0.5 * math.log2(400_000 / estimate.corpus_tokens), 0.25 * (doublings - 1))
     return {
         "batch_tokens": batch_tokens,
         "learning_rate": round(rate / 3 if fine_tuning else rate, 5),
@@ -81,4 +86,7 @@ def learning_defaults(
         "slot_rate": 0.12 if slots else 0.0,
         "softmax_sample": 512,
         "guidance": 0.2 if preset == "default" else 0.0,
+        "join_rate": round(_between(joining, 0.0, 0.5), 1) if preset == "default" else 0.0,
+        "select": "auto" if preset == "default" else "bleu",
+        "length_reward": preset == "default",
     }

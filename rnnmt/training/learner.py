@@ -15,6 +15,7 @@ from rnnmt.text.vocabulary import PAD, SPECIALS, UNKNOWN
 from rnnmt.training.deferred import Tape, defer_gradients
 from rnnmt.training.dropout import MaskPool
 from rnnmt.training.group import Group
+from rnnmt.training.joining import joined
 from rnnmt.training.loss import draw_negatives, output_loss
 from rnnmt.training.optimizer import Optimizer
 from rnnmt.training.schedule import Stage
@@ -67,6 +68,8 @@ class Learner:
     ) -> tuple[float, list[Tensor | None]]:
         """The cross-entropy and each parameter's gradient, both summed over tokens."""
         network, learning = self.network, self._learning
+        if learning.join_rate and random.random() < learning.join_rate:
+            pairs = joined(pairs, random)
         pairs = self._slots.teach(pairs, random) if self._slots else pairs
         source, target = (padded(side) for side in zip(*pairs, strict=True))
         previous = shifted(target)

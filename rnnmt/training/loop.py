@@ -101,7 +101,8 @@ class Loop:
                 self.reporter.count(loss, 0 if skips else tokens)
             pace = (progress.seconds - progress.setup_seconds) / progress.target_tokens
             last_validation = progress.validation_seconds or 2 * self.validator.tokens * pace
-            share = schedule.share(progress, reserve=_SAVING_SECONDS + last_validation)
+            ending = last_validation * (1 + learning.length_reward)  # fitting takes about as long again
+            share = schedule.share(progress, reserve=_SAVING_SECONDS + ending)
 
             if schedule.validation_due(progress, share):
                 notes = group.from_leader(functools.partial(self._validate, share, stage.rate))[1]
@@ -131,8 +132,9 @@ class Loop:
         self.reporter.report(record, "  (best)" if is_best else "")
         if is_best:
             self.saver.save_best(progress)
+            progress.validation_seconds = self._clock() - record["seconds"]  # as the last is likely to be
+        if progress.finished_under and self.schedule.learning.length_reward:
+            self.saver.save_length_reward(self.validator)
         self.saver.save_checkpoint(progress, self._clock())
-        if is_best:  # the slowest kind, as the last one is likely to be
-            progress.validation_seconds = self._clock() - record["seconds"]
         self.reporter.restart()
         return {}, dataclasses.asdict(progress)

@@ -62,5 +62,6 @@ class Reporter:
             "  loss {loss:.3f}" if record["loss"] is not None else "  updates skipped: the loss is not finite"
         )
         if "bleu" in record:
-            line += "  |  valid: perplexity {perplexity:.2f}  accuracy {accuracy:.1f}  BLEU {bleu:.2f}"
+            line += "  |  valid: perplexity {perplexity:.2f}  accuracy {accuracy:.1f}"
+            line += "  chrF {chrf:.2f}  BLEU {bleu:.2f}"
         logger.info("%s%s", line.format(**record), note)

@@ -13,7 +13,7 @@ import torch
 from rnnmt.alignment.table import Table
 from rnnmt.backends import choose
 from rnnmt.backends.pool import ThreadPool
-from rnnmt.backends.torch.devices import open_device, thread_pool
+from rnnmt.backends.torch.devices import gigaflops, open_device, thread_pool
 from rnnmt.config import Hardware, LearningConfig, ModelConfig
 from rnnmt.config.training import Budget, TrainOptions
 from rnnmt.data.batches import epoch_batches
@@ -68,14 +68,14 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
     chosen = with_config_file(given)
     options = TrainOptions.of(chosen)
     budget, choice = Budget.among(chosen), choose.for_training(Hardware.among(chosen))
-    device, bfloat16 = open_device(choice.device, choice.precision), choice.precision == "bfloat16"
+    device = open_device(choice.device, choice.precision)
+    dtype = torch.bfloat16 if choice.precision == "bfloat16" else torch.float32
     pool = thread_pool(device, options.threads or core_share(), _TRAINING_WORKERS)
     group = Group(device)
     corpus = Corpus(Path(options.data))
     cores = group.size * (pool.threads if device.type == "cpu" else _GPU_AS_CORES)
-    estimate = RunEstimate(
-        budget, corpus.target_tokens, usual_speed(cores, bfloat16), chosen.get("batch_tokens")
-    )
+    speed = usual_speed(cores, gigaflops(device, dtype)) if budget.seconds else usual_speed(cores)
+    estimate = RunEstimate(budget, corpus.target_tokens, speed, chosen.get("batch_tokens"))
     stored: StoredModel | None = None
 
     with group.joined(options.rendezvous), ExitStack() as held:
@@ -89,6 +89,7 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
                 **stored.manifest,
                 **_for_slots(stored),
                 "progress": progress,
+                "speed": speed,
             }
 
         arrays, notes = group.from_leader(open_folder)
@@ -103,7 +104,7 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
                 corpus.codec.vocabulary, protector, notes["dictionary"], config.slots, learning.slot_rate
             )
         validator = Validator(corpus, pool, slots)
-        validations = estimate.validations(validator.tokens)
+        validations = dataclasses.replace(estimate, speed=notes["speed"]).validations(validator.tokens)
         schedule = _schedule(budget, learning, corpus, options.valid_every, validations)
         done = progress.finished_under is not None and (
             progress.finished_under == schedule.terms
@@ -116,7 +117,7 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
                 network.to(device),
                 learning,
                 table,
-                torch.bfloat16 if bfloat16 else torch.float32,
+                dtype,
                 pool,
                 group,
                 slots,
@@ -125,7 +126,8 @@ def run_training(given: Mapping[str, Any], started: float, watch: Callable[[Stat
             del arrays
             if group.leads:
                 _announce(notes, learner, pool, group, progress)
-            saver = Saver(stored, corpus, learner, options.save_every) if stored else None
+            decoding = Hardware(threads=pool.threads, device=options.device)
+            saver = Saver(stored, corpus, learner, options.save_every, decoding) if stored else None
             reporter = Reporter(stored, schedule, progress.step) if stored else None
             Loop(corpus, learner, schedule, progress, group, validator, reporter, saver, watch).run(started)
 

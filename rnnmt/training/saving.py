@@ -1,21 +1,29 @@
 """Writing the checkpoint and the best model."""
 
 import dataclasses
+import logging
 import math
 import time
 
+import numpy as np
+
 from rnnmt.backends.native import packing
 from rnnmt.backends.torch.backend import TorchBackend
+from rnnmt.config import Hardware
 from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError
-from rnnmt.folder import CHECKPOINT, PACKED, REMAINDER, WEIGHTS, StoredModel
+from rnnmt.folder import CHECKPOINT, LENGTH_REWARD, PACKED, REMAINDER, WEIGHTS, StoredModel
 from rnnmt.search.shortlist import Shortlist
 from rnnmt.storage import checked_stamp, save_arrays, save_words
 from rnnmt.training.learner import Learner
+from rnnmt.training.length import fit_length_reward
 from rnnmt.training.remainder import RemainderFit
 from rnnmt.training.schedule import Progress
+from rnnmt.training.validation import Validator
 
 _SAVE_SECONDS = 30
+
+logger = logging.getLogger("rnnmt")
 
 
 def diverged(progress: Progress) -> RnnmtError:
@@ -26,7 +34,10 @@ def diverged(progress: Progress) -> RnnmtError:
 
 
 class Saver:
-    def __init__(self, stored: StoredModel, corpus: Corpus, learner: Learner, every: int | None) -> None:
+    def __init__(
+        self, stored: StoredModel, corpus: Corpus, learner: Learner, every: int | None, hardware: Hardware
+    ) -> None:
+        self._hardware = hardware
         self._stored = stored
         self._learner = learner
         self._every = every
@@ -49,6 +60,15 @@ class Saver:
         if progress.best and not packing.unsupported(config):
             notes = {"of": checked_stamp(folder / WEIGHTS), "best": record}
             save_words(folder / PACKED, packing.pack(config, weights, remainder), notes)
+
+    def save_length_reward(self, validator: Validator) -> None:
+        """For the model that is kept."""
+        path = self._stored.folder / LENGTH_REWARD
+        if reward := fit_length_reward(self._stored.folder, validator, self._hardware):
+            save_arrays(path, {"reward": np.array(reward)}, {})
+            logger.info("Length is rewarded up to %.2f characters for each one of the source.", reward.ratio)
+        else:
+            path.unlink(missing_ok=True)
 
     def save_checkpoint(self, progress: Progress, seconds: float) -> None:
         self._check_finite(progress)

@@ -1,6 +1,7 @@
 """Where a run stands, and what follows from that: the rate, validations and the end."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rnnmt.config import LearningConfig
@@ -11,7 +12,15 @@ _FULL_SOFTMAX_SHARE = 0.1
 _PLATEAU_FACTOR = 0.5
 _PATIENCE = 4
 _REAL_GAIN = 0.995  # perplexity must fall below this share of its best
+_TELLING_BLEU = 10  # below this, it hangs on a few 4-grams
 _FORCING_STEPS = 2000  # over which teacher forcing falls if there is no budget
+
+
+def deciding_figure(select: str, *records: Mapping[str, Any]) -> str:
+    """The name of the figure by which to compare these validations."""
+    if select != "auto":
+        return select
+    return "bleu" if max(record["bleu"] for record in records) >= _TELLING_BLEU else "chrf"
 
 
 @dataclasses.dataclass
@@ -82,20 +91,19 @@ class Schedule:
         return int(share * self.validations) > int(progress.validated_share * self.validations)
 
     def note_validation(self, progress: Progress, record: dict[str, Any], share: float) -> bool:
-        """Returns whether this model is the best so far: by BLEU, then by perplexity."""
+        """Returns whether this model is the best so far. Perplexity breaks a tie."""
         best, lowest = progress.best, progress.lowest_perplexity
-        is_best = best is None or (record["bleu"], -record["perplexity"]) > (
-            best["bleu"],
-            -best["perplexity"],
-        )
-        more_bleu = best is None or record["bleu"] > best["bleu"]
+        figure = deciding_figure(self.learning.select, record, best or record)
+        scores_more = figure != "perplexity" and (best is None or record[figure] > best[figure])
+        tied = best is not None and (figure == "perplexity" or record[figure] == best[figure])
+        is_best = best is None or scores_more or (tied and record["perplexity"] < best["perplexity"])
         less_perplexed = lowest is None or record["perplexity"] < _REAL_GAIN * lowest
         if is_best:
             progress.best = record
         if less_perplexed:
             progress.lowest_perplexity = record["perplexity"]
         # A perfect score leaves perplexity to creep down for ever.
-        gain = more_bleu or (less_perplexed and record["bleu"] < 99.99)
+        gain = scores_more or (less_perplexed and record["bleu"] < 99.99)
         progress.misses = 0 if gain else progress.misses + 1
         if self.budget.open_ended and not gain:
             progress.plateaus += 1

@@ -42,7 +42,7 @@ class SlotTeacher:
         chances = random.random(len(pairs)).tolist()
         return [
             pair
-            if chance > 1 - _SPELT_OUT * (1 - self._rate)
+            if chance > 1 - _SPELT_OUT * (1 - self._rate) or pair.synthetic
             else self.masked(pair, random, chance < self._rate)
             for pair, chance in zip(pairs, chances, strict=True)
         ]

@@ -1,19 +1,16 @@
 """Making a new model folder, or checking that the one there belongs to this run."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rnnmt.alignment import table as tables
-from rnnmt.alignment.lexicon import Lexicon
-from rnnmt.alignment.table import Table
 from rnnmt.backends.pool import ThreadPool
 from rnnmt.config import ModelConfig
 from rnnmt.config.training import TrainOptions
-from rnnmt.data.corpus import Corpus, Pair
+from rnnmt.data.corpus import Corpus
 from rnnmt.errors import RnnmtError, UsageError
 from rnnmt.folder import (
     CHECKPOINT,
@@ -26,22 +23,12 @@ from rnnmt.folder import (
     WORD_TABLE,
     StoredModel,
 )
-from rnnmt.machine import return_freed_memory
 from rnnmt.model.network import Network
 from rnnmt.storage import file_digest, load_arrays, map_words, save_arrays
-from rnnmt.text import habits
-from rnnmt.text.vocabulary import END, Vocabulary
 from rnnmt.training import settings
 from rnnmt.training.defaults import RunEstimate
 from rnnmt.training.schedule import Progress
-
-_TABLE_PAIRS = 100_000
-_FEWEST_CELLS = 2_000_000
-_HABIT_CELLS = 8_000_000
-_TABLE_CELLS = 100_000_000
-_SLOTS_A_PAIR = 0.2
-_SIDE_BY_SIDE_CELLS = 30_000_000  # larger tables are learnt in turn, to halve the memory
-_TABLE_CELLS_A_SECOND = 80_000  # of the budget, of which the tables then take a few percent
+from rnnmt.training.tables import learn_tables
 
 
 def open_run(
@@ -114,16 +101,16 @@ def _create(
         "longest_source": longest,
         "length_ratio": corpus.length_ratio,
     }
-    vocabulary, config = corpus.codec.vocabulary, ModelConfig.among(resolved["model"])
-    learnt = habits.learn(
-        _texts(corpus.sample(_TABLE_PAIRS, _cells(estimate, _HABIT_CELLS)), vocabulary), vocabulary
-    )
-    (staged / HABITS).write_bytes((learnt.plus(parent.habits) if parent else learnt).to_bytes())
+    config = ModelConfig.among(resolved["model"])
+    table, lexicon, habits = learn_tables(corpus, config.slots, estimate.seconds, parent, pool)
+    (staged / HABITS).write_bytes(habits.to_bytes())
     # The manifest comes first: the other files change later, so they carry their own checksums.
     MODEL_FOLDER.write_manifest(
         staged, {**resolved, **corpus.codec.save(staged), "corpus": about_corpus, "init": _origin(parent)}
     )
-    frequencies = _learn_tables(staged, corpus, config.slots, estimate, parent, pool)
+    save_arrays(staged / TOKEN_TABLE, table.arrays(), {})
+    lexicon.save(staged / WORD_TABLE)
+    frequencies = table.frequencies[1]
     if parent:
         weights = parent.weights()[0]
     else:
@@ -135,51 +122,3 @@ def _create(
                 weights[name] -= np.log(corpus.length_ratio)
     save_arrays(staged / WEIGHTS, weights, {"step": 0})
     save_arrays(staged / CHECKPOINT, weights, dataclasses.asdict(Progress()))
-
-
-def _cells(estimate: RunEstimate, least: int) -> int:
-    return min(_TABLE_CELLS, max(least, round(estimate.seconds * _TABLE_CELLS_A_SECOND)))
-
-
-def _texts(pairs: Sequence[Pair], vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
-    return (
-        (vocabulary.decode(source.tolist()), vocabulary.decode(target.tolist())) for source, target in pairs
-    )
-
-
-def _learn_tables(
-    staged: Path,
-    corpus: Corpus,
-    slots: int,
-    estimate: RunEstimate,
-    parent: StoredModel | None,
-    pool: ThreadPool,
-) -> np.ndarray:
-    """Write both lexical tables, and return how often each token occurs as a target."""
-    vocabulary = corpus.codec.vocabulary
-    pairs = corpus.sample(_TABLE_PAIRS, _cells(estimate, _FEWEST_CELLS))
-
-    def of_tokens() -> Table:
-        table = tables.learn(
-            pairs, len(vocabulary), plain_rounds=4, jump_rounds=0, agree=False
-        ).without_rare_entries(0.01)
-        table.frequencies[:, END] = len(pairs)
-        table = table.with_copies(slots, _SLOTS_A_PAIR * len(pairs) / max(1, slots))
-        if parent and parent.token_table:
-            table = parent.token_table.plus(table)
-        save_arrays(staged / TOKEN_TABLE, table.arrays(), {})
-        return table
-
-    def of_words() -> Table:
-        lexicon = Lexicon.learn(_texts(pairs, vocabulary), parent.lexicon if parent else None)
-        lexicon.save(staged / WORD_TABLE)
-        return lexicon.table
-
-    def learn(build: Callable[[], Table]) -> np.ndarray:
-        frequencies = build().frequencies[1]
-        return_freed_memory()
-        return frequencies
-
-    small = sum(len(source) * len(target) for source, target in pairs) <= _SIDE_BY_SIDE_CELLS
-    builds = [of_tokens, of_words]
-    return (pool.map(learn, builds) if small else list(map(learn, builds)))[0]

@@ -1,9 +1,11 @@
-"""Perplexity, token accuracy and greedy BLEU on the validation pairs."""
+"""Perplexity, token accuracy, and greedy BLEU and chrF on the validation pairs."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from sacrebleu.metrics.bleu import BLEU
+from sacrebleu.metrics.chrf import CHRF
 
 from rnnmt.backends.pool import ThreadPool
 from rnnmt.backends.torch.backend import TorchBackend
@@ -17,7 +19,7 @@ from rnnmt.model.network import Network
 from rnnmt.search.beam import beam_search
 from rnnmt.search.constraints import Never, default_limit
 from rnnmt.search.task import Task
-from rnnmt.text.vocabulary import UNKNOWN
+from rnnmt.text.vocabulary import UNKNOWN, Ids
 from rnnmt.training.slots import SlotTeacher
 
 _MOST_CHARACTERS = 100_000  # of targets; more would take a large share of a budget
@@ -31,10 +33,10 @@ class Validator:
         codec = corpus.codec
         self._corpus = corpus
         self._pool = pool
-        self._sources = [ids[:MAX_TOKENS] for ids in codec.encode(sources, "source")]
-        self._targets = [ids[:MAX_TOKENS] for ids in codec.encode(targets, "target")]
+        self.sources = [ids[:MAX_TOKENS] for ids in codec.encode(sources, "source")]
+        self.targets = [ids[:MAX_TOKENS] for ids in codec.encode(targets, "target")]
         references = [_joined(codec.normal(line, "target")) for line in targets]
-        for index, ids in enumerate(zip(self._sources, self._targets, strict=True)) if slots else ():
+        for index, ids in enumerate(zip(self.sources, self.targets, strict=True)) if slots else ():
             pair = Pair(
                 *map(np.array, ids)
             )  # as a translation would see it; an unknown token cannot be decoded
@@ -43,34 +45,42 @@ class Validator:
                 and UNKNOWN not in ids[0] + ids[1]
                 and (masked := slots.masked(pair, np.random.default_rng(index))) is not pair
             ):
-                self._sources[index], self._targets[index] = (side.tolist() for side in masked)
-                references[index] = _joined(codec.vocabulary.decode(self._targets[index]))
-        self.tokens = sum(len(ids) + 1 for ids in self._targets)
+                self.sources[index], self.targets[index] = (side.tolist() for side in masked)
+                references[index] = _joined(codec.vocabulary.decode(self.targets[index]))
+        self.tokens = sum(len(ids) + 1 for ids in self.targets)
         self._bleu = BLEU(
             tokenize="char" if is_unspaced(references) else "13a", force=True, references=[references]
         )
+        self._chrf = CHRF(references=[references])
+
+    def scores(self, translations: Sequence[Ids]) -> dict[str, float]:
+        texts = [_joined(self._corpus.codec.vocabulary.decode(tokens)) for tokens in translations]
+        return {
+            "bleu": round(self._bleu.corpus_score(texts, None).score, 3),
+            "chrf": round(self._chrf.corpus_score(texts, None).score, 3),
+        }
 
     def measure(self, network: Network) -> dict[str, float]:
         vocabulary, ratio = self._corpus.codec.vocabulary, self._corpus.length_ratio
         backend, never = TorchBackend(network), Never.of(vocabulary.barred, len(network.embeddings))
-        texts = [""] * len(self._sources)
+        translations: list[Ids] = [()] * len(self.sources)
 
         def run(batch: list[int]) -> tuple[np.ndarray, np.ndarray]:
-            sources, targets = [self._sources[i] for i in batch], [self._targets[i] for i in batch]
+            sources, targets = [self.sources[i] for i in batch], [self.targets[i] for i in batch]
             limits = np.array([default_limit(len(source), ratio) for source in sources])
             task = Task(sources, limits, vocabulary.blank, [never])
             for index, outcome in zip(batch, beam_search(backend, task, SearchOptions(beam=1)), strict=True):
-                texts[index] = _joined(vocabulary.decode(outcome.found[0].tokens)) if outcome.found else ""
+                translations[index] = outcome.found[0].tokens if outcome.found else ()
             return backend.judge(sources, targets)
 
-        batches = list(by_length(longer_sides(zip(self._sources, self._targets, strict=True)), 128, 2000))
+        batches = list(by_length(longer_sides(zip(self.sources, self.targets, strict=True)), 128, 2000))
         return_freed_memory()  # validation's blocks have other sizes than training's
         logprobs, is_best = map(np.concatenate, zip(*self._pool.map(run, batches), strict=True))
         return_freed_memory()
         return {
             "perplexity": round(math.exp(min(50.0, -float(logprobs.mean()))), 4),
             "accuracy": round(100 * float(is_best.mean()), 3),
-            "bleu": round(self._bleu.corpus_score(texts, None).score, 3),
+            **self.scores(translations),
         }
 
 

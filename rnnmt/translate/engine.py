@@ -14,7 +14,7 @@ import numpy as np
 from rnnmt.backends import choose
 from rnnmt.backends.ensemble import Ensemble
 from rnnmt.backends.pool import ThreadPool
-from rnnmt.config import MAX_TOKENS, Hardware
+from rnnmt.config import MAX_TOKENS, Hardware, LengthReward
 from rnnmt.config.translating import SearchOptions
 from rnnmt.data.batches import by_length, longer_sides
 from rnnmt.errors import RnnmtError, UsageError
@@ -23,6 +23,7 @@ from rnnmt.options import PathLike, listed
 from rnnmt.search.backend import ModelBackend
 from rnnmt.search.constraints import Constraint, Never, NoLoops, OwedSlots, default_limit
 from rnnmt.search.hints import Hint, Hints
+from rnnmt.search.length import LongEnough, token_widths
 from rnnmt.search.searches import search_named
 from rnnmt.search.shortlist import Shortlist
 from rnnmt.search.task import Outcome, Task
@@ -66,6 +67,8 @@ class Engine:
         self.codec = models[0].codec
         self.slots = min(model.config.slots for model in models)
         self._length_ratio = max(model.length_ratio for model in models)
+        rewards = [model.length_reward for model in models if model.length_reward]
+        self.length_reward = LengthReward(*np.mean(rewards, 0)) if rewards else None
         self._loaded: dict[tuple[str, ...], _Loaded] = {}
         self._loading = threading.Lock()
         self._backends = functools.cache(self._load)
@@ -128,6 +131,10 @@ class Engine:
         begins = [isinstance(vocabulary, Words) or token[0] == "▁" for token in vocabulary.tokens]
         return NoLoops(np.array(begins + [False] * self.slots))
 
+    @functools.cached_property
+    def _widths(self) -> np.ndarray:
+        return token_widths(self.codec.vocabulary, max(model.config.slots for model in self.models))
+
     def _constraints(self, queries: Sequence[Query], plain: bool) -> list[Constraint]:
         vocabulary, size = self.codec.vocabulary, max(model.size for model in self.models)
         used = max((number + 1 for query in queries for number in query.slots), default=0)
@@ -166,16 +173,21 @@ class Engine:
         )
         if options.shortlist and not shortlist:
             raise RnnmtError(f"--shortlist needs {TOKEN_TABLE} in every model's folder")
-        vocabulary = self.codec.vocabulary
+        vocabulary, reward = self.codec.vocabulary, self.length_reward if options.rewards_length else None
 
         def run(batch: list[int]) -> list[Outcome]:
             own = [queries[index] for index in batch]
             sources = [query.source for query in own]
+            length = [LongEnough(reward, self._widths, sources)] if reward else []
             task = Task(
                 sources,
                 np.array([self.limit(query, options) for query in own]),
                 vocabulary.blank,
-                self._constraints(own, options.is_plain) + ([self._no_loops] if bar_loops else []),
+                [
+                    *self._constraints(own, options.is_plain),
+                    *length,
+                    *([self._no_loops] if bar_loops else []),
+                ],
                 shortlist.candidates(sources, [query.hint and query.hint.tokens for query in own])
                 if shortlist
                 else None,
@@ -183,7 +195,8 @@ class Engine:
                 Trace(vocabulary.tokens, options) if options.trace else None,
                 vocabulary.decode,
             )
-            return search.run(backend, task, options)
+            outcomes = search.run(backend, task, options)
+            return [length[0].refunded(*each) for each in enumerate(outcomes)] if length else outcomes
 
         most = 1
         if search.width and not options.trace:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rnnmt.backends.choose import packed_weights
 from rnnmt.backends.native.packing import unsupported
 from rnnmt.errors import RnnmtError, UsageError
-from rnnmt.folder import HABITS, MODEL_FOLDER, PACKED, TOKEN_TABLE, StoredModel
+from rnnmt.folder import HABITS, LENGTH_REWARD, MODEL_FOLDER, PACKED, TOKEN_TABLE, StoredModel
 from rnnmt.options import PathLike
 from rnnmt.storage import save_words
 
@@ -28,8 +28,9 @@ def export(model: PathLike, output: PathLike, *, force: bool = False) -> int:
             )
         save_words(staged / PACKED, packed_weights(stored), {"best": stored.best})
         (staged / HABITS).write_bytes(stored.habits.to_bytes())
-        if stored.token_table:
-            shutil.copyfile(stored.folder / TOKEN_TABLE, staged / TOKEN_TABLE)
+        for name, sound in ((TOKEN_TABLE, stored.token_table), (LENGTH_REWARD, stored.length_reward)):
+            if sound:
+                shutil.copyfile(stored.folder / name, staged / name)
         about = {"parameters": stored.describe()["parameters"]}
         MODEL_FOLDER.write_manifest(staged, {**kept, **stored.codec.save(staged), "export": about})
         size = sum(path.stat().st_size for path in staged.iterdir())

@@ -64,7 +64,9 @@ def translations(
                     logprob=logprob,
                     score=_expected_chrf(version)
                     if options.search == "mbr"
-                    else options.rank(logprob, len(tokens)),
+                    else options.rank(
+                        logprob - sum(draft.found.price for draft in version.drafts), len(tokens)
+                    ),
                     tokens=tokens,
                     model_logprobs=by_model,
                     links=next(each_links, None),

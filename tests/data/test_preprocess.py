@@ -115,3 +115,32 @@ def test_an_epoch_has_every_pair_once_in_batches_that_fit(rows, tokens):
     assert all(
         len(batch) == 1 or len(batch) * (int(lengths[batch, 1].max()) + 1) <= tokens for batch in first
     )
+
+
+def test_synthetic_pairs_are_tagged_and_never_touch_validation(cli):
+    numbered(400)
+    alone = rnnmt.preprocess("a", "b", data="alone")
+    held_out = Corpus(Path("alone")).validation_text()
+    write_lines("x", [f"made up {n}" for n in range(900)] + ["a leaked answer", ""])
+    write_lines("y", [f"erfunden {n}" for n in range(900)] + [held_out[0][1], "leer"])
+    result = cli("preprocess", "a", "b", "--synthetic", "x", "y")
+    assert f"Training: {alone.train}, and 900 synthetic; validation: {alone.valid};" in result.err
+    corpus = Corpus(Path("prepared"))
+    assert corpus.validation_text() == held_out
+    assert [pair.synthetic for pair in corpus.pairs(range(len(corpus)))] == [False] * alone.train + [
+        True
+    ] * 900
+    assert (
+        Path("prepared/dropped.tsv").read_text() == "line\treason\tfile\n901\tduplicate\tx\n902\tempty\tx\n"
+    )
+    assert rnnmt.preprocess("a", "b", synthetic=("x", "y")).already_done
+    assert cli("preprocess", "a", "b").refused("another corpus")
+    assert cli("preprocess", "a", "b", "--synthetic", "x", "b", "--force").refused("902", "400")
+
+
+def test_a_sample_leaves_out_the_longest_pairs_first(cli):
+    for name in "ab":
+        write_lines(name, [" ".join("w" * (1 + n % 4)) for n in range(40)])
+    rnnmt.preprocess("a", "b", valid=("a", "b"), subword="word")
+    lengths = [len(pair.source) for pair in Corpus(Path("prepared")).sample(1000, 10 * (1 + 4 + 9))]
+    assert lengths == [1, 2, 3] * 10

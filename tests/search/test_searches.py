@@ -8,18 +8,20 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sacrebleu import sentence_chrf
+from sacrebleu import CHRF
 from support import ARCHITECTURES
 from table_backend import SIZE, Table
 
 from rnnmt.backends.ensemble import Ensemble
 from rnnmt.backends.torch.backend import TorchBackend
+from rnnmt.config import LengthReward
 from rnnmt.config.translating import SearchOptions
 from rnnmt.model.network import Network
 from rnnmt.search.beam import beam_search
 from rnnmt.search.constraints import Never, NoLoops, OwedSlots
 from rnnmt.search.exact import exact_search
-from rnnmt.search.minimum_risk import minimum_risk
+from rnnmt.search.length import LongEnough
+from rnnmt.search.minimum_risk import _BETA, minimum_risk
 from rnnmt.search.sampling import sample
 from rnnmt.search.task import Task
 from rnnmt.text.vocabulary import END, PAD, START, UNKNOWN
@@ -173,15 +175,28 @@ def test_a_draw_does_not_depend_on_how_many_are_made_or_for_which_sentences():
 def test_minimum_risk_ranks_samples_by_their_mean_chrf_against_all():
     own = task(4, blank=())
     own.spell = lambda tokens: " ".join(["dog", "dogs", "cat"][token - 4] for token in tokens)
-    [(found, _, _)] = minimum_risk(Table(2), own, SearchOptions(search="mbr", candidates=12))
+    [(found, _, _)] = minimum_risk(Table(2), own, SearchOptions(search="mbr", candidates=12, nbest=12))
     [(drawn, _, _)] = sample(
         Table(2), own, SearchOptions(search="sample", nbest=12, temperature=0.8, top_k=20)
     )
+    chrf = CHRF(beta=_BETA).sentence_score
     expected = {
-        one.tokens: np.mean(
-            [sentence_chrf(own.spell(one.tokens), [own.spell(other.tokens)]).score for other in drawn]
-        )
+        one.tokens: np.mean([chrf(own.spell(one.tokens), [own.spell(other.tokens)]).score for other in drawn])
         for one in drawn
     }
     assert {one.tokens: one.score for one in found} == pytest.approx(expected, abs=1e-3)
     assert len(found) > 2 and found[0].score == pytest.approx(max(expected.values()), abs=1e-3)
+    assert minimum_risk(Table(2), own, SearchOptions(search="mbr", candidates=12))[0].found[0] == found[0]
+
+
+@given(seeds, penalties)
+def test_the_length_reward_prices_each_missing_character_and_leaves_log_probabilities_alone(seed, penalty):
+    widths, options = np.arange(SIZE) - 3, SearchOptions(beam=200, length_penalty=penalty)
+    length = LongEnough(LengthReward(ratio=3, amount=0.5), widths, [[5]])  # the bound is 6
+    [plain] = beam_search(Table(seed), task(3), options)
+    rewarded = length.refunded(0, beam_search(Table(seed), task(3, constraints=[length]), options)[0])
+    logprobs = {one.tokens: one.logprob for one in plain.found}
+    assert {one.tokens: one.logprob for one in rewarded.found} == pytest.approx(logprobs, abs=1e-4)
+    for one in rewarded.found:
+        missing = max(0, 6 - sum(token - 3 for token in one.tokens))
+        assert one.score == pytest.approx(options.rank(one.logprob - missing / 2, len(one.tokens)), abs=1e-4)

@@ -37,7 +37,7 @@ if __name__ == "__main__":
     for number in range(20):
         folder, code, share = f"killed-{number}", 0, rng.random()
         if number % 2:  # within a save, or while the folder is first made
-            code = wait(fork(command(folder), die_at_sync=rng.randrange(2 * number, 2 * number + 4)))
+            code = wait(fork(command(folder), die_at_sync=rng.randrange(3 * number, 3 * number + 4)))
             assert code == -signal.SIGKILL
         while code != -signal.SIGKILL:
             child = fork([*command(folder), "--force"])

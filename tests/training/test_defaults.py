@@ -14,7 +14,7 @@ budgets = st.fixed_dictionaries(
 
 
 def chosen(corpus_tokens, preset="default", **budget):
-    estimate = RunEstimate(Budget(**budget), corpus_tokens, usual_speed(2, bfloat16=True), None)
+    estimate = RunEstimate(Budget(**budget), corpus_tokens, usual_speed(2, 340), None)
     settings = resolve({"preset": preset}, estimate, None)
     return settings["model"] | settings["learning"]
 
@@ -37,7 +37,7 @@ def test_many_passes_get_more_regularisation_and_a_large_corpus_a_wider_model():
     [("1m", 1000, 1), ("10m", 1000, 6), ("20m", 24_000, 5), ("10h", 24_000, 10)],
 )
 def test_validations_are_fewer_where_they_would_eat_the_budget(time, validation_tokens, expected):
-    estimate = RunEstimate(Budget(time=time), 400_000, usual_speed(2, bfloat16=False), None)
+    estimate = RunEstimate(Budget(time=time), 400_000, usual_speed(2), None)
     assert estimate.validations(validation_tokens) == expected
 
 
@@ -61,3 +61,15 @@ def test_the_defaults_follow_the_given_batch_and_width():
     small, large = settings(256), settings(8192)
     assert small["hidden_size"] < large["hidden_size"] and small["dropout"] < large["dropout"]
     assert [settings(hidden_size=width)["encoder_layers"] for width in (64, 512)] == [1, 2]
+
+
+def test_only_a_small_corpus_is_joined_and_the_papers_presets_are_left_alone():
+    assert chosen(100_000, time="10m")["join_rate"] == 0.5
+    assert chosen(10**6, time="10h")["join_rate"] == chosen(100_000, epochs=1)["join_rate"] == 0
+    for preset in PRESETS.keys() - {"default"}:
+        settings = chosen(100_000, preset, time="10m")
+        assert (settings["join_rate"], settings["select"], settings["length_reward"]) == (0, "bleu", False)
+
+
+def test_the_expected_speed_follows_the_processor_in_coarse_steps():
+    assert [usual_speed(2, rate) for rate in (20, 70, 110, 350, 5000)] == [3000, 6000, 6000, 12000, 12000]

@@ -55,7 +55,9 @@ def test_twenty_kills_each_resume_to_the_unbroken_weights(flags, tmp_path):
     ]
     done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True, timeout=280)
     assert done.returncode == 0, done.stderr[-2000:]
-    assert done.stderr.count("Resuming from step") >= 8
+    assert (
+        done.stderr.count("Resuming from step") >= 5
+    )  # kills within a later save; the clock decides the others
     for number in range(20):
         assert same_weights(tmp_path / "unbroken", tmp_path / f"killed-{number}")
         assert validated_steps(tmp_path / f"killed-{number}") == [14]

@@ -1,5 +1,6 @@
 """Setting torch up for a device."""
 
+import timeit
 import warnings
 
 import torch
@@ -23,6 +24,13 @@ def open_device(name: str, precision: str) -> torch.device:
 def _use_threads(count: int) -> None:
     torch.get_num_threads()  # a thread's first call resets its count, so let that happen first
     torch.set_num_threads(count)
+
+
+def gigaflops(device: torch.device, dtype: torch.dtype) -> float:
+    """The best rate at which one thread multiplies matrices. It takes a few hundredths of a second."""
+    _use_threads(1)
+    matrix = torch.ones(512, 512, device=device, dtype=dtype)
+    return 2 * 512**3 / min(timeit.repeat(lambda: float((matrix @ matrix)[0, 0]), number=1, repeat=12)) / 1e9
 
 
 def thread_pool(device: torch.device, threads: int, most_workers: int) -> ThreadPool:
