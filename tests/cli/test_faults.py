@@ -184,7 +184,7 @@ def test_preprocess_on_a_full_disk_names_its_folder(cli, monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("rnnmt.data.preprocess._filter", full)
+    monkeypatch.setattr("rnnmt.data.passes.filter_pairs", full)
     assert cli("preprocess", write_lines("a", ["a"]), "a").refused("cannot write prepared: No space")
 
 

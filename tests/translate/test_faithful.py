@@ -135,7 +135,8 @@ def test_a_split_line_joins_its_tokens_scores_and_links(fast):
     assert both.logprob == pytest.approx(one.logprob + two.logprob, abs=1e-3)
     assert both.links == one.links + [(i + 6, j + 5) for i, j in two.links] and two.links
     assert (copied.logprob, copied.score, copied.links) == (0, 0, [(0, 0), (1, 1)])
-    assert fast.translate([f"{ONE} {TWO}"], split=False) != fast.translate([f"{ONE} {TWO}"])
+    whole, split = (fast.search([f"{ONE} {TWO}"], split=split)[0].hypotheses[0] for split in (False, True))
+    assert whole.logprob != pytest.approx(split.logprob, abs=1e-3)
 
 
 def test_the_format_does_not_change_the_text_and_scores_are_float32(cli, translator, sources):

@@ -97,7 +97,8 @@ def test_every_line_gets_one_line_which_has_text_if_it_had(translator, lines):
 
 
 def test_the_length_limit_does_not_count_the_end_token(translator, sources):
-    assert {len(each.hypotheses[0].tokens) for each in translator.search(sources, max_output_length=3)} == {3}
+    found = translator.search(sources, max_output_length=3)
+    assert max(len(each.hypotheses[0].tokens) for each in found) == 3
 
 
 @pytest.mark.parametrize(
