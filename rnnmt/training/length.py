@@ -46,10 +46,10 @@ def fit_length_reward(folder: Path, validator: Validator, hardware: Hardware) ->
     def lengths(sentences: Sequence[Ids]) -> np.ndarray:
         return np.array([widths[list(tokens)].sum() for tokens in sentences])
 
-    before, wanted = translated(None), lengths(validator.targets).sum()
-    if not (ratio := bound_for(wanted, lengths(before), lengths(validator.sources))):
-        return None
-    reward = LengthReward(round(ratio, 3), _AMOUNT)
-    old, new = validator.scores(before), validator.scores(translated(reward))
-    figure = deciding_figure("auto", old, new)
-    return reward if new[figure] > old[figure] else None
+    before, wanted, given = translated(None), lengths(validator.targets).sum(), lengths(validator.sources)
+    old = validator.scores(before)
+    figure = deciding_figure("auto", old)
+    # A weak model stops far earlier on unlike text, so it gets the references' whole ratio.
+    ratio = bound_for(wanted, lengths(before), given) if figure == "bleu" else wanted / given.sum()
+    reward = LengthReward(round(float(ratio), 3), _AMOUNT)
+    return reward if ratio and validator.scores(translated(reward))[figure] > old[figure] else None

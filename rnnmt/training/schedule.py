@@ -12,7 +12,7 @@ _FULL_SOFTMAX_SHARE = 0.1
 _PLATEAU_FACTOR = 0.5
 _PATIENCE = 4
 _REAL_GAIN = 0.995  # perplexity must fall below this share of its best
-_TELLING_BLEU = 10  # below this, it hangs on a few 4-grams
+_TELLING_BLEU = 20  # below this, it hangs on the few sentences that are nearly right
 _FORCING_STEPS = 2000  # over which teacher forcing falls if there is no budget
 
 
