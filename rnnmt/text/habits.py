@@ -39,6 +39,16 @@ class Habits:
             return {word for word in words if word[: self.stem] not in self.words}
         return set(words) - self.words
 
+    def knowing(self, sources: Iterable[str]) -> "Habits":
+        """With the words of more text than was learnt from, but for those that may be rare names."""
+        spaced = Counter(itertools.chain.from_iterable(text.replace("@@ ", "").split() for text in sources))
+        counts: Counter[str] = Counter()
+        for text, count in spaced.items():
+            for word in WORD.findall(text):
+                counts[word] += count
+        known = {word.lower() for word, count in counts.items() if count > _RARE or not word[0].isupper()}
+        return dataclasses.replace(self, words=self.words | known)
+
     def to_bytes(self) -> bytes:
         return json.dumps(vars(self), default=sorted, ensure_ascii=False).encode()
 

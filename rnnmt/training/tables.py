@@ -1,5 +1,7 @@
 """What is counted before the first update: both lexical tables, and the corpus's habits."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -18,6 +20,7 @@ _MOST_PAIRS = 100_000
 _FEWEST_CELLS, _FEWEST_HABIT_CELLS = 2_000_000, 8_000_000
 _AMPLE_CELLS, _MOST_CELLS = 14_000_000, 100_000_000
 _SIDE_BY_SIDE_CELLS = 30_000_000  # larger tables are learnt in turn, to halve the memory
+_CELLS_A_COUNTED_PAIR = 100  # only counting a pair's words is far cheaper
 _SLOTS_A_PAIR = 0.2
 
 
@@ -31,6 +34,16 @@ def _texts(pairs: Sequence[Pair], vocabulary: Vocabulary) -> Iterator[tuple[str,
     for pair in pairs:
         source = pair.source[1:] if pair.synthetic else pair.source
         yield vocabulary.decode(source.tolist()), vocabulary.decode(pair.target.tolist())
+
+
+def _sources(corpus: Corpus, most_pairs: int) -> Iterator[str]:
+    """People's source sentences from all over, many to a string."""
+    drawn = range(0, len(corpus), math.ceil(len(corpus) / most_pairs))
+    for first in range(0, len(drawn), 1000):
+        sources = (
+            pair.source.tolist() for pair in corpus.pairs(drawn[first : first + 1000]) if not pair.synthetic
+        )
+        yield corpus.codec.vocabulary.decode(itertools.chain.from_iterable(sources))
 
 
 def learn_tables(
@@ -53,6 +66,8 @@ def learn_tables(
     def of_habits() -> Habits:
         own = pairs if cells >= _FEWEST_HABIT_CELLS else corpus.sample(_MOST_PAIRS, _FEWEST_HABIT_CELLS)
         learnt = habits.learn(_texts([pair for pair in own if not pair.synthetic], vocabulary), vocabulary)
+        if len(own) < len(corpus):
+            learnt = learnt.knowing(_sources(corpus, max(_MOST_PAIRS, cells // _CELLS_A_COUNTED_PAIR)))
         return learnt.plus(parent.habits) if parent else learnt
 
     builds: list[Callable[[], Any]] = [of_words, of_tokens, of_habits]
