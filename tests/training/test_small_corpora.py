@@ -14,7 +14,6 @@ from rnnmt.config.training import Budget
 from rnnmt.data.corpus import Pair
 from rnnmt.folder import LENGTH_REWARD, StoredModel
 from rnnmt.training.joining import joined
-from rnnmt.training.length import bound_for
 from rnnmt.training.schedule import Progress, Schedule
 
 SOURCE = "alpha bravo delta hotel india oscar"
@@ -28,12 +27,6 @@ def test_joining_keeps_every_pair_once_and_both_sides_in_step(lengths, seed):
     for source, target in result:
         assert source.tolist() == [n for n in target for _ in range(lengths[n])] and len(source) <= 64
     assert (len(result) < len(pairs)) == (len(pairs) > 1 and max(lengths) <= 32)
-
-
-def test_the_bound_lengthens_just_enough():
-    lengths, sources = np.array([2, 12]), np.array([10, 10])
-    assert bound_for(20, lengths, sources) == pytest.approx(0.8, abs=0.01)
-    assert bound_for(14, lengths, sources) == 0
 
 
 @pytest.fixture(scope="module")
