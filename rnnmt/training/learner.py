@@ -53,6 +53,9 @@ class Learner:
         def run(worker: int) -> float:
             own = pairs[worker :: self._pool.workers]
             random = np.random.default_rng([self._learning.seed, step, self._group.rank, worker])
+            if own and self._learning.join_rate and random.random() < self._learning.join_rate:
+                own = joined(own, random)
+            own = self._slots.teach(own, step, random) if self._slots else own
             loss, gradients = (
                 self.gradients(own, stage, random) if own else (0.0, [None] * len(self.optimizer.parameters))
             )
@@ -68,9 +71,6 @@ class Learner:
     ) -> tuple[float, list[Tensor | None]]:
         """The cross-entropy and each parameter's gradient, both summed over tokens."""
         network, learning = self.network, self._learning
-        if learning.join_rate and random.random() < learning.join_rate:
-            pairs = joined(pairs, random)
-        pairs = self._slots.teach(pairs, random) if self._slots else pairs
         source, target = (padded(side) for side in zip(*pairs, strict=True))
         previous = shifted(target)
         if stage.teacher_forcing < 1:

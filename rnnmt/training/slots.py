@@ -18,6 +18,7 @@ from rnnmt.translate.protect import Protector, mask_target
 
 LEAST_DICE = 0.25  # between stems that count as translations of each other
 _SPELT_OUT = 0.15  # the share of pairs that keep their spans, so that the model alone can still write them
+_DENSEST = 0.5  # the share of a batch's pairs in which words become slots, at the steps when any do
 _ONE_MORE = 0.35  # the chance of a further word
 
 Swap = tuple[Span, Span]  # in the source, and in the target
@@ -38,12 +39,15 @@ class SlotTeacher:
         self._ids = np.arange(len(vocabulary), len(vocabulary) + slots)
         self._rate = rate
 
-    def teach(self, pairs: Sequence[Pair], random: np.random.Generator) -> list[Pair]:
+    def teach(self, pairs: Sequence[Pair], step: int, random: np.random.Generator) -> list[Pair]:
+        """One row that grows pads its whole batch, so words become slots only at every few steps."""
+        period = max(1, int(_DENSEST / max(self._rate, 0.1)))
+        rate = 0 if step % period else self._rate * period
         chances = random.random(len(pairs)).tolist()
         return [
             pair
-            if chance > 1 - _SPELT_OUT * (1 - self._rate) or pair.synthetic
-            else self.masked(pair, random, chance < self._rate)
+            if chance > 1 - _SPELT_OUT * (1 - rate) or pair.synthetic
+            else self.masked(pair, random, chance < rate)
             for pair, chance in zip(pairs, chances, strict=True)
         ]
 
