@@ -57,6 +57,7 @@ class Line:
     confidence: float = 1.0
     flags: Sequence[str] = ()
     matches: Sequence[Match] = ()  # from the memory, the best first
+    examples: Sequence[Match] = ()  # those of them that steered the search
 
 
 class Pipeline:
@@ -142,14 +143,16 @@ class Pipeline:
 
     def steer(self, lines: list[Line], options: SearchOptions, memory: "Memory") -> None:
         """Let near matches help."""
-        from rnnmt.translate.steering import Job, Steering
+        from rnnmt.translate.steering import Job, Steering, helpful
 
-        if not (steered := [line for line in lines if line.matches]):
+        for line in lines:
+            line.examples = helpful(line.matches, line.source.text, self.protector.habits)
+        if not (steered := [line for line in lines if line.examples]):
             return
         if memory not in self._steering:
             self._steering[memory] = Steering(self._engine, self.protector, self.segmenter, memory.units)
         jobs = [
-            Job(sentence, query, outcome, line.matches)
+            Job(sentence, query, outcome, line.examples)
             for line in steered
             for sentence, query, outcome in zip(line.sentences, line.queries, line.outcomes, strict=True)
         ]
@@ -233,7 +236,9 @@ class Pipeline:
 
     def review(self, lines: list[Line], options: SearchOptions) -> None:
         """Confidence is the model's own, so the rewards of a hint are taken out again."""
-        steered = [draft for line in lines if line.matches for each in line.versions for draft in each.drafts]
+        steered = [
+            draft for line in lines if line.examples for each in line.versions for draft in each.drafts
+        ]
         pairs = [draft.sentence.ids for draft in steered], [draft.found.tokens for draft in steered]
         for draft, each in zip(
             steered, self._engine.force(*pairs, self._engine.approximates(options)), strict=True

@@ -19,11 +19,15 @@ from rnnmt.formats.units import Unit
 from rnnmt.results import Match
 from rnnmt.search.hints import Hint
 from rnnmt.search.task import Found, Outcome
+from rnnmt.text.habits import Habits
+from rnnmt.text.scripts import lowercase_words
 from rnnmt.text.vocabulary import START, UNKNOWN, Ids
 from rnnmt.translate.engine import Engine, Query
 from rnnmt.translate.protect import Protector
 from rnnmt.translate.segments import Segmenter, Sentence
 
+_NEAR = 0.65
+_SHORT = 60  # characters
 _REWARDS = (1.5, 5.0)  # for an n-gram of a perfect match, in log-probability; there is a search for each
 _LEAST_REWARD = 0.6  # the share of that for a match that has little but one word in common
 _VOTES = 4.0  # of a perfect match, against one for the model; further matches have half
@@ -47,6 +51,18 @@ class _Example(NamedTuple):
     target: Ids
     fits: np.ndarray  # for each of its tokens, how far the sentence has what that translates
     similarity: float
+
+
+def helpful(matches: Sequence[Match], text: str, habits: Habits) -> list[Match]:
+    """Scraps of an unlike sentence serve only a short message, or a word that the model lacks."""
+    unknown = habits.unknown_words(text)
+    return [
+        match
+        for match in matches
+        if len(text) <= _SHORT
+        or match.similarity >= _NEAR
+        or unknown.intersection(lowercase_words(match.source))
+    ]
 
 
 class Steering:
