@@ -97,6 +97,9 @@ class Schedule:
         scores_more = figure != "perplexity" and (best is None or record[figure] > best[figure])
         tied = best is not None and (figure == "perplexity" or record[figure] == best[figure])
         is_best = best is None or scores_more or (tied and record["perplexity"] < best["perplexity"])
+        if best and share >= 1 and self.learning.select == "auto":
+            # Greedy scores swing with the output's length, which must not cost a run its cooled weights.
+            is_best = is_best or record["accuracy"] > best["accuracy"]
         less_perplexed = lowest is None or record["perplexity"] < _REAL_GAIN * lowest
         if is_best:
             progress.best = record

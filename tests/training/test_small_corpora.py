@@ -84,3 +84,14 @@ def test_which_validation_is_kept(select, bleu, kept):
         record = dict(zip(("bleu", "chrf", "perplexity"), figures, strict=True), step=step)
         schedule.note_validation(progress, record, step / 3)
     assert progress.best["step"] == kept
+
+
+@pytest.mark.parametrize(
+    ("select", "share", "accuracy", "kept"),
+    [("auto", 1, 28, True), ("auto", 1, 26, False), ("auto", 0.8, 28, False), ("chrf", 1, 28, False)],
+)
+def test_a_budgets_last_weights_may_win_by_accuracy(select, share, accuracy, kept):
+    schedule, progress = Schedule(Budget(steps=9), LearningConfig(select=select), 1, None, 3), Progress()
+    first = {"bleu": 5, "chrf": 23.4, "perplexity": 134, "accuracy": 27}
+    schedule.note_validation(progress, first, 0.5)
+    assert schedule.note_validation(progress, first | {"chrf": 23.3, "accuracy": accuracy}, share) == kept
