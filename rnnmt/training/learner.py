@@ -53,11 +53,10 @@ class Learner:
         def run(worker: int) -> float:
             own = pairs[worker :: self._pool.workers]
             random = np.random.default_rng([self._learning.seed, step, self._group.rank, worker])
-            if own and self._learning.join_rate and random.random() < self._learning.join_rate:
-                own = joined(own, random)
-            own = self._slots.teach(own, step, random) if self._slots else own
             loss, gradients = (
-                self.gradients(own, stage, random) if own else (0.0, [None] * len(self.optimizer.parameters))
+                self.gradients(self._varied(own, step, random), stage, random)
+                if own
+                else (0.0, [None] * len(self.optimizer.parameters))
             )
             self.optimizer.set_gradients(worker, gradients)
             return loss
@@ -113,6 +112,12 @@ class Learner:
             slopes.append(torch.ones_like(ends[-1]))
         parameters = list(self.optimizer.parameters.values())
         return loss.cross_entropy, tape.gradients(ends, parameters, slopes)
+
+    def _varied(self, pairs: list[Pair], step: int, random: np.random.Generator) -> list[Pair]:
+        """The pairs as the model sees them: perhaps joined, and with slots."""
+        if self._learning.join_rate and random.random() < self._learning.join_rate:
+            pairs = joined(pairs, random)
+        return self._slots.teach(pairs, step, random) if self._slots else pairs
 
     def _tensor(self, values: np.ndarray) -> Tensor:
         return torch.from_numpy(values).to(self.network.device)

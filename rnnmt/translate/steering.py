@@ -55,13 +55,13 @@ class _Example(NamedTuple):
 
 def helpful(matches: Sequence[Match], text: str, habits: Habits) -> list[Match]:
     """Scraps of an unlike sentence serve only a short message, or a word that the model lacks."""
+    if len(text) <= _SHORT:
+        return list(matches)
     unknown = habits.unknown_words(text)
     return [
         match
         for match in matches
-        if len(text) <= _SHORT
-        or match.similarity >= _NEAR
-        or unknown.intersection(lowercase_words(match.source))
+        if match.similarity >= _NEAR or unknown.intersection(lowercase_words(match.source))
     ]
 
 

@@ -13,7 +13,7 @@ TRANSLATION = st.lists(st.integers(5, 8), min_size=1, max_size=8)
 
 
 def reward(translations, history, token):
-    """Translation n is worth n + 1 for each n-gram, up to 4 tokens long, that `token` would complete."""
+    """The k-th translation is worth k for each n-gram, up to 4 tokens long, that `token` would complete."""
     text, best = [START, *history, token], 0
     for worth, translation in enumerate(translations, 1):
         for end in range(1, len(translation) + 1):
